@@ -6,10 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/cudabuild/cudabuild/build/internal/deps"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/graph"
-	"github.com/cudabuild/cudabuild/internal/lists"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -60,8 +58,8 @@ func (pl *plan) lowerCompiles(ctx context.Context, target *manifest.Target, low 
 		settings *manifest.Settings
 	}
 	recipes := map[use]*toolchain.Recipe{}
-	low.objects = pl.objectsOf(target)
-	for i, source := range target.Sources {
+	low.objects = pl.objectsOf(target, low.sources)
+	for i, source := range low.sources {
 		object, relocatable := low.objects[i], source.Language == toolchain.CUDA && source.Settings.RDC
 		recipe := recipes[use{source.Language, source.Settings}]
 		if recipe == nil {
@@ -84,7 +82,7 @@ func (pl *plan) lowerCompiles(ctx context.Context, target *manifest.Target, low 
 		action := &compileAction{newCommandAction(label{ActionCompile, target.Name, source.Path, object}, command), recipe, staged}
 		low.compiles = append(low.compiles, action)
 		low.checked = append(low.checked, pl.add(&graph.Step{
-			Name: action.name(), Inputs: []string{source.Path}, Outputs: []string{object}, Action: action,
+			Name: action.name(), Inputs: []string{source.Path}, After: low.generators, Outputs: []string{object}, Action: action,
 		}))
 	}
 	return nil
@@ -92,20 +90,11 @@ func (pl *plan) lowerCompiles(ctx context.Context, target *manifest.Target, low 
 
 func (pl *plan) recipe(ctx context.Context, target *manifest.Target, source manifest.Source) (*toolchain.Recipe, error) {
 	settings := source.Settings.Settings
-	if pl.usesCUDA[target] {
-		libraries, err := pl.cudaLibraries(deps.Linked(target))
-		if err != nil {
-			return nil, err
-		}
-		toolkitDirs := pl.tools.Toolkit.IncludeDirs()
-		dirs := slices.Clone(toolkitDirs)
-		for _, library := range libraries {
-			dirs = lists.AppendNew(dirs, library.Include...)
-		}
-		if source.Language == toolchain.CUDA {
-			dirs = dirs[len(toolkitDirs):] // nvcc adds those itself
-		}
-		settings.SystemInclude = slices.Concat(settings.SystemInclude, dirs)
+	low := pl.lowered[target]
+	settings.Include, settings.Defines = slices.Concat(settings.Include, low.include), slices.Concat(low.defines, settings.Defines)
+	settings, err := pl.withLibraries(ctx, target, source.Language, settings)
+	if err != nil {
+		return nil, err
 	}
 	recipe, err := pl.tools.Recipe(ctx, source.Language, settings)
 	if archErr := (*toolchain.ArchError)(nil); errors.As(err, &archErr) {
@@ -115,23 +104,6 @@ func (pl *plan) recipe(ctx context.Context, target *manifest.Target, source mani
 		return recipe, placed(err, pl.project.manifestPlace(pl.project.manifest.Toolchain.CCAt, "CC"))
 	}
 	return recipe, placed(err, pl.project.manifestPlace(pl.project.manifest.Toolchain.CXXAt, "CXX", "CUDAHOSTCXX"))
-}
-
-// cudaLibraries finds the cuda:: dependencies of some targets in the toolkit.
-func (pl *plan) cudaLibraries(targets []*manifest.Target) ([]toolchain.Library, error) {
-	var libraries []toolchain.Library
-	for _, wanted := range deps.CUDALibraries(targets...) {
-		library, ok := pl.libraries[wanted.Name]
-		if !ok {
-			var err error
-			if library, err = pl.tools.Toolkit.Library(wanted.Name); err != nil {
-				return nil, placed(err, wanted.At)
-			}
-			pl.libraries[wanted.Name] = library
-		}
-		libraries = append(libraries, library)
-	}
-	return libraries, nil
 }
 
 func (pl *plan) staged() bool {

@@ -39,6 +39,7 @@ type Action string
 
 // The actions.
 const (
+	ActionGenerate   Action = "generate"
 	ActionCompile    Action = "compile"
 	ActionArchive    Action = "archive"
 	ActionDeviceLink Action = "device-link"

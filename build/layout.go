@@ -22,15 +22,18 @@ const (
 
 // These are relative to a profile's folder.
 const (
-	stateFile = ".state"
-	objectDir = "obj"
-	stubDir   = "editor-stubs"
+	stateFile    = ".state"
+	objectDir    = "obj"
+	generatedDir = "generated"
+	stubDir      = "editor-stubs"
 )
 
 // A layout names the files of one profile.
 type layout struct {
 	profile string
 	tools   *toolchain.Toolchain
+	// pythonModule returns a module's file under the profile's folder, or "" if there is no interpreter to ask.
+	pythonModule func(name string) string
 }
 
 var products = map[manifest.Kind]toolchain.Product{
@@ -38,16 +41,23 @@ var products = map[manifest.Kind]toolchain.Product{
 	manifest.Test:       toolchain.Program,
 	manifest.Static:     toolchain.StaticLibrary,
 	manifest.Shared:     toolchain.SharedLibrary,
+	manifest.Python:     toolchain.Module,
 	manifest.Module:     toolchain.Module,
 }
 
 // fileOf returns the file that a target makes, or "".
 func (l layout) fileOf(kind manifest.Kind, name string) string {
-	product, ok := products[kind]
-	if !ok {
+	var file string
+	switch product, ok := products[kind]; {
+	case kind == manifest.Python && l.pythonModule != nil:
+		file = l.pythonModule(name)
+	case ok && kind != manifest.Python:
+		file = l.tools.FileName(product, name)
+	}
+	if file == "" {
 		return ""
 	}
-	return outDir + "/" + l.profile + "/" + l.tools.FileName(product, name)
+	return outDir + "/" + l.profile + "/" + file
 }
 
 // libraryOf returns the file that stands for a target in the links of others: a DLL's import library, or else its file.
@@ -65,6 +75,11 @@ func (l layout) objectDirOf(target *manifest.Target) string {
 	return l.workFile(objectDir + "/" + plainName(target.Name) + "/")
 }
 
+// generatedDirOf is the folder for the files that a generate step, or a target's own steps, write for compilers.
+func (l layout) generatedDirOf(name string) string {
+	return l.workFile(generatedDir + "/" + plainName(name))
+}
+
 // deviceLinkOf has a name that no source's object can have.
 func (l layout) deviceLinkOf(target *manifest.Target) string {
 	return l.objectDirOf(target) + l.tools.FileName(toolchain.Object, "device+link")
@@ -75,14 +90,14 @@ func (l layout) exportsOf(target *manifest.Target) string {
 }
 
 // objectsOf returns an object for each source. Their base names differ, since an archive keeps nothing else.
-func (l layout) objectsOf(target *manifest.Target) []string {
-	uses := make(map[string]int, len(target.Sources))
-	for _, source := range target.Sources {
+func (l layout) objectsOf(target *manifest.Target, sources []manifest.Source) []string {
+	uses := make(map[string]int, len(sources))
+	for _, source := range sources {
 		uses[strings.ToLower(path.Base(source.Path))]++
 	}
 	dir := l.objectDirOf(target)
-	objects := make([]string, len(target.Sources))
-	for i, source := range target.Sources {
+	objects := make([]string, len(sources))
+	for i, source := range sources {
 		name := path.Base(source.Path)
 		if uses[strings.ToLower(name)] > 1 || !isPlain(name) {
 			name = distinctName(name, source.Path)

@@ -29,11 +29,15 @@ type plan struct {
 
 // lowered is one target's steps.
 type lowered struct {
-	err      error // why it cannot be built; that matters only when it is wanted
-	file     string
-	compiles []*compileAction
-	objects  []string
-	device   toolchain.DeviceGroup // its relocatable device code
+	err        error // why it cannot be built; that matters only when it is wanted
+	file       string
+	sources    []manifest.Source // the target's, and those that its own steps write
+	include    []string          // folders of headers that its own steps write
+	defines    []string          // that its kind calls for
+	generators []*graph.Step     // what its compiles wait for
+	compiles   []*compileAction
+	objects    []string
+	device     toolchain.DeviceGroup // its relocatable device code
 
 	checked []*graph.Step // what `check` runs
 	final   *graph.Step   // makes file
@@ -74,6 +78,7 @@ func (p *Project) plan(ctx context.Context, o Request) (*plan, error) {
 	pl.gpus = sync.OnceValue(func() []int { return localGPUs(ctx, p.finder(), r.tools.Toolkit) })
 	for _, target := range r.Targets {
 		low := &lowered{file: r.fileOf(target.Kind, target.Name), device: toolchain.DeviceGroup{Name: target.Name}}
+		low.sources = slices.Clip(target.Sources)
 		pl.lowered[target] = low
 		low.err = pl.lower(ctx, target, low)
 	}
@@ -94,8 +99,10 @@ func (pl *plan) lower(ctx context.Context, target *manifest.Target, low *lowered
 	if pl.usesCUDA[target] && pl.tools.Toolkit == nil {
 		return placed(pl.noToolkit, pl.project.manifest.CUDA.VersionAt)
 	}
-	if err := pl.lowerCompiles(ctx, target, low); err != nil {
-		return err
+	for _, part := range []func(context.Context, *manifest.Target, *lowered) error{pl.lowerPython, pl.lowerQt, pl.lowerCompiles} {
+		if err := part(ctx, target, low); err != nil {
+			return err
+		}
 	}
 	switch target.Kind {
 	case manifest.Headers:

@@ -30,6 +30,10 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 		return nil, placed(err, p.manifestPlace(p.manifest.Toolchain.CXXAt, "CXX", "CUDAHOSTCXX"))
 	}
 	r := &resolution{layout: layout{profile: p.profile(), tools: tools}}
+	r.pythonModule = func(name string) string {
+		file, _ := tools.PythonModule(ctx, name) // the target's own lowering says why there is none
+		return file
+	}
 	install := mayInstall && p.manifest.CUDA.Install
 	need := toolchain.Need{Version: p.manifest.CUDA.Version}
 

@@ -82,7 +82,7 @@ func (s *session) cacheDir(project string) string {
 
 func (s *session) finderFor(dir string, wanted manifest.Toolchain) *toolchain.Finder {
 	return toolchain.NewFinder(toolchain.Options{
-		CXX: wanted.CXX, CC: wanted.CC, Linker: wanted.Linker,
+		CXX: wanted.CXX, CC: wanted.CC, Linker: wanted.Linker, Qt: wanted.Qt, Python: wanted.Python,
 		Dir: dir, CacheDir: s.cacheDir(dir), Env: s.options.Env, Log: s.options.Log, Note: s.note,
 	})
 }

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,11 +14,30 @@ import (
 // LibraryNames returns the names of the CUDA libraries, such as "cublas".
 func LibraryNames() []string { return cudalib.Names() }
 
-// A Library is what it takes to use a part of a toolkit.
+// A Library is what it takes to use something that the project does not build.
 type Library struct {
-	Include  []string // folders that the compilers do not search by themselves
-	Files    []string // in link order, with the libraries that it needs
-	RunPaths []string // folders that the loader does not search by itself
+	Version   string   // if it is known
+	Include   []string // folders that the compilers do not search by themselves
+	Defines   []string
+	HostFlags []string // for C, C++ and the host side of CUDA
+	CUDAFlags []string
+	Std       string // the oldest C++ standard that its headers take, such as "c++17"
+	PIC       bool   // its users must be position-independent
+	LinkFlags []string
+	Files     []string // in link order, with the libraries that it needs
+	RunPaths  []string // folders that the loader does not search by itself
+}
+
+// Library finds a dependency that is no target, by its name in a manifest.
+func (t *Toolchain) Library(ctx context.Context, name string) (Library, error) {
+	switch family, member, _ := strings.Cut(name, "::"); family {
+	case "qt":
+		return t.qtModule(ctx, member)
+	case "python", "pybind11", "torch":
+		return t.pythonLibrary(ctx, name)
+	default:
+		return t.Toolkit.Library(member)
+	}
 }
 
 // The compiler and the loader search these already, and naming them would change their rank.

@@ -23,6 +23,8 @@ import (
 type Options struct {
 	CXX, CC  string   // a name on PATH or a path; empty for the default
 	Linker   string   // "ld", "gold", "lld", "mold", "link" or "lld-link"; empty for the compiler's own choice
+	Qt       string   // a range of versions, or a qmake by name or path; empty for the newest that is found
+	Python   string   // the interpreter, by name or path; empty for the default
 	Dir      string   // the absolute folder where commands will run
 	CacheDir string   // the absolute folder that keeps probes and installed toolkits
 	Env      []string // nil means this process's
@@ -86,6 +88,8 @@ type Toolchain struct {
 	linkTools   *linkTools
 	native      *nativeCode
 	hostFits    bool
+	qt          *qtInstallation
+	python      *interpreter
 }
 
 // Toolchain finds the host compiler.

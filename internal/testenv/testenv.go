@@ -13,11 +13,17 @@ import (
 // Strict reports whether a missing tool must fail a test instead of skipping it, as in .ci/run.
 func Strict() bool { return os.Getenv("CUDABUILD_TEST_STRICT") != "" }
 
-// Find returns the path of a program. The name "nvcc-12" stands for the CUDA 12 compiler that
-// CUDABUILD_TEST_NVCC12 names.
+// namedBy gives the variables that name the programs which cannot be on PATH beside their namesakes.
+var namedBy = map[string]string{
+	"nvcc-12":        "CUDABUILD_TEST_NVCC12",
+	"nvcc-libraries": "CUDABUILD_TEST_NVCC_LIBRARIES", // of a toolkit with cuBLAS and other libraries
+	"python-torch":   "CUDABUILD_TEST_PYTHON_TORCH",
+}
+
+// Find returns the path of a program.
 func Find(name string) (string, bool) {
-	if name == "nvcc-12" {
-		name = os.Getenv("CUDABUILD_TEST_NVCC12")
+	if variable, ok := namedBy[name]; ok {
+		name = os.Getenv(variable)
 	}
 	path, err := exec.LookPath(name)
 	return path, err == nil

@@ -3,7 +3,6 @@ package deps
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/toolchain"
@@ -58,51 +57,4 @@ func reach(roots []*manifest.Target, follow func(dep *manifest.Target) bool) []*
 // Compiles reports whether the target has a source in one of the languages.
 func Compiles(target *manifest.Target, languages ...toolchain.Language) bool {
 	return slices.ContainsFunc(target.Sources, func(s manifest.Source) bool { return slices.Contains(languages, s.Language) })
-}
-
-// UsingCUDA returns the set of targets that need a toolkit, for themselves or for a library that they link.
-// The targets come after their dependencies.
-func UsingCUDA(targets []*manifest.Target) map[*manifest.Target]bool {
-	using := map[*manifest.Target]bool{}
-	for _, target := range targets {
-		inherits := slices.ContainsFunc(target.Deps, func(dep *manifest.Target) bool { return using[dep] && IsLibrary(dep) })
-		if inherits || len(CUDALibraries(target)) > 0 || Compiles(target, toolchain.CUDA) {
-			using[target] = true
-		}
-	}
-	return using
-}
-
-const cudaPrefix = "cuda::"
-
-// BuiltinNames returns every dependency that is no target.
-func BuiltinNames() []string {
-	names := toolchain.LibraryNames()
-	for i, name := range names {
-		names[i] = cudaPrefix + name
-	}
-	return names
-}
-
-// CUDALibraries returns the targets' cuda:: dependencies, each once and without that prefix.
-func CUDALibraries(targets ...*manifest.Target) []manifest.Builtin {
-	var libraries []manifest.Builtin
-	for _, target := range targets {
-		for _, builtin := range target.Builtins {
-			name, ok := strings.CutPrefix(builtin.Name, cudaPrefix)
-			if ok && !slices.ContainsFunc(libraries, func(l manifest.Builtin) bool { return l.Name == name }) {
-				libraries = append(libraries, manifest.Builtin{Name: name, At: builtin.At})
-			}
-		}
-	}
-	return libraries
-}
-
-// Names returns the builtins' names.
-func Names(builtins []manifest.Builtin) []string {
-	names := make([]string, len(builtins))
-	for i, builtin := range builtins {
-		names[i] = builtin.Name
-	}
-	return names
 }

@@ -70,13 +70,19 @@ func (r *resolver) readDeps(l *layer, byName map[string]*node) {
 		switch n := byName[v.text]; {
 		case n != nil:
 			l.edges = append(l.edges, edge{to: n, at: v.at})
-		case slices.Contains(r.context.Builtins, v.text):
+		case slices.Contains(r.context.Builtins, v.text) || r.isOpenBuiltin(v.text):
 			l.builtins = append(l.builtins, Builtin{Name: v.text, At: v.at})
 		case !r.report.full():
 			r.report.add(v.at, fmt.Sprintf("there is no target or built-in dependency %q", v.text),
 				suggestDep(v.text, slices.Sorted(maps.Keys(byName)), r.context.Builtins))
 		}
 	}
+}
+
+// isOpenBuiltin reports whether the name is in a family, such as pkg::, whose members only the system knows.
+func (r *resolver) isOpenBuiltin(name string) bool {
+	family, member, _ := strings.Cut(name, "::")
+	return member != "" && slices.Contains(r.context.Builtins, family+"::")
 }
 
 func suggestDep(name string, targets, builtins []string) string {

@@ -147,6 +147,7 @@ func (l *loader) readRoot(f *file) {
 	cxx, cc, linker := l.value(tools, keyCXX), l.value(tools, keyCC), l.value(tools, keyLinker)
 	w.Toolchain = Toolchain{
 		CXX: l.program(cxx.text), CC: l.program(cc.text), Linker: linker.text, StaticCRT: l.value(tools, keyCRT).text == "static",
+		Qt: l.program(l.value(tools, keyQt).text), Python: l.program(l.value(tools, keyPython).text),
 		CXXAt: cxx.at, CCAt: cc.at, LinkerAt: linker.at,
 	}
 	w.profiles = l.readProfiles(f)

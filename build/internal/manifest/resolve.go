@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
@@ -18,7 +21,7 @@ type Context struct {
 	Compiler string                 // gcc, clang or msvc
 	CUDA     func() (Toolkit, bool) // called at most once, and only if a condition or a variable needs it
 	Arch     []toolchain.Arch       // from --arch or CUDAARCHS
-	Builtins []string               // the dependencies that are no targets
+	Builtins []string               // the dependencies that are no targets; "pkg::" stands for every name that starts so
 }
 
 // Toolkit is what conditions and variables know of the CUDA toolkit.
@@ -145,9 +148,13 @@ func (r *resolver) complete(n *node) {
 	t.Settings = r.settings(t, whole)
 	t.Libs, t.LibDirs = texts(whole[keyLibs]), unique(texts(whole[keyLibDirs]))
 	t.AllowUndefined = unique(texts(whole[keyAllowUndefined]))
-	if len(t.AllowUndefined) > 0 && t.Kind != Shared && t.Kind != Module {
-		r.report.add(whole[keyAllowUndefined][0].at, fmt.Sprintf("allow-undefined means nothing to the %s target %s", t.Kind, t.Name),
-			`remove it, or set kind = "shared" or "module"`)
+	r.checkKind(t, whole)
+	t.Install = cmp.Or(last(whole[keyInstalled]).text, strconv.FormatBool(t.Kind != Test)) == "true"
+	t.Test = TestRun{Args: texts(whole[keyArgs]), Env: texts(whole[keyEnv])}
+	t.Test.Timeout, _ = time.ParseDuration(last(whole[keyTimeout]).text)
+	t.Public = r.public(n)
+	if t.Kind == Python {
+		t.Builtins = []Builtin{{Name: PythonHeaders, At: t.At}}
 	}
 	t.ExportAll = last(whole[keyExportAll]).text != "false"
 	r.checkLinkFlags(whole[keyLinkFlags])
@@ -166,4 +173,44 @@ func (r *resolver) complete(n *node) {
 	}
 	t.Deps = unique(t.Deps)
 	r.findSources(n, layers, whole)
+}
+
+// keysOfKinds are the keys that only some kinds of target have.
+var keysOfKinds = []struct {
+	keys  []*key
+	kinds []Kind
+}{
+	{[]*key{keyAllowUndefined}, []Kind{Shared, Module, Python}},
+	{[]*key{keyArgs, keyEnv, keyTimeout}, []Kind{Test}},
+}
+
+func (r *resolver) checkKind(t *Target, whole merged) {
+	for _, rule := range keysOfKinds {
+		for _, k := range rule.keys {
+			if len(whole[k]) == 0 || slices.Contains(rule.kinds, t.Kind) {
+				continue
+			}
+			var kinds []string
+			for _, kind := range rule.kinds {
+				kinds = append(kinds, strconv.Quote(string(kind)))
+			}
+			r.report.add(whole[k][0].at, fmt.Sprintf("%s means nothing to the %s target %s", k.name, t.Kind, t.Name),
+				"remove it, or set kind = "+strings.Join(kinds, " or "))
+		}
+	}
+}
+
+func (r *resolver) public(n *node) (public Public) {
+	if len(n.public) == 0 {
+		return public
+	}
+	public.Settings = r.settings(n.target, merge(n.public, nil)).Settings
+	for _, l := range n.public {
+		public.Builtins = append(public.Builtins, l.builtins...)
+		for _, e := range l.edges {
+			public.Deps = append(public.Deps, e.to.target)
+		}
+	}
+	public.Deps = unique(public.Deps)
+	return public
 }

@@ -4,15 +4,16 @@ import "slices"
 
 // A key is one key of the manifest. Together, from documentKey down, the keys are the manifest's whole grammar.
 type key struct {
-	name    string
-	shape   shape
-	example string                       // a value, for messages
-	choices []string                     // all its values, when they are few
-	parse   func(string) (string, error) // checks a value and returns its usual spelling
-	keys    []*key                       // of a table
-	numeric bool                         // a number may stand for a string
-	words   bool                         // one string may hold several values, as "80, 90" does
-	whole   bool                         // it concerns a whole target, so it cannot stand under `files`
+	name     string
+	shape    shape
+	example  string                       // a value, for messages
+	choices  []string                     // all its values, when they are few
+	parse    func(string) (string, error) // checks a value and returns its usual spelling
+	keys     []*key                       // of a table
+	numeric  bool                         // a number may stand for a string
+	words    bool                         // one string may hold several values, as "80, 90" does
+	verbatim bool                         // its values are a program's arguments, which may be empty or hold several lines
+	whole    bool                         // it concerns a whole target, so it cannot stand under `files`
 }
 
 // shape is the kind of value that a key takes.
@@ -87,7 +88,9 @@ var (
 var (
 	keyKind = &key{
 		name: "kind", example: `"static"`,
-		choices: []string{string(Executable), string(Test), string(Static), string(Shared), string(Module), string(Headers)},
+		choices: []string{
+			string(Executable), string(Test), string(Static), string(Shared), string(Module), string(Headers), string(Python), string(Image),
+		},
 	}
 	keySources        = &key{name: "sources", shape: list, example: `["main.cpp", "src/*.cu"]`, whole: true, parse: parsePath}
 	keyExclude        = &key{name: "exclude", shape: list, example: `["src/old/**"]`, whole: true, parse: parsePath}
@@ -95,13 +98,14 @@ var (
 	keyPublic         = &key{
 		name: "public", shape: subtable, example: `{ include = ["include"] }`, whole: true, keys: settingsAnd(keyWhen),
 	}
-	keyTargetWhen = &key{
-		name: "when", shape: tableList, keys: settingsAnd(keyIf, keySources, keyExclude, keyAllowUndefined, keyPublic),
-	}
-	keyTarget = &key{
-		name: "target", shape: namedTables,
-		keys: settingsAnd(keyKind, keySources, keyExclude, keyAllowUndefined, keyPublic, keyTargetWhen),
-	}
+	keyInstalled = &key{name: "install", shape: boolean, whole: true}
+	keyArgs      = &key{name: "args", shape: list, example: `["--size", "64"]`, numeric: true, verbatim: true, whole: true}
+	keyEnv       = &key{name: "env", shape: list, example: `["NAME=value"]`, whole: true, parse: parseVariable}
+	keyTimeout   = &key{name: "timeout", example: "60", numeric: true, whole: true, parse: parseTimeout}
+
+	targetKeys    = settingsAnd(keySources, keyExclude, keyAllowUndefined, keyPublic, keyInstalled, keyArgs, keyEnv, keyTimeout)
+	keyTargetWhen = &key{name: "when", shape: tableList, keys: slices.Concat(targetKeys, []*key{keyIf})}
+	keyTarget     = &key{name: "target", shape: namedTables, keys: slices.Concat(targetKeys, []*key{keyKind, keyTargetWhen})}
 )
 
 // The other tables.
@@ -127,7 +131,9 @@ var (
 		parse: aliases(map[string]string{"bfd": "ld"}),
 	}
 	keyCRT       = &key{name: "crt", example: `"static"`, choices: []string{"dynamic", "static"}}
-	keyToolchain = &key{name: "toolchain", shape: subtable, keys: []*key{keyCXX, keyCC, keyLinker, keyCRT}}
+	keyQt        = &key{name: "qt", example: "6", numeric: true}
+	keyPython    = &key{name: "python", example: `"python3.12"`}
+	keyToolchain = &key{name: "toolchain", shape: subtable, keys: []*key{keyCXX, keyCC, keyLinker, keyCRT, keyQt, keyPython}}
 
 	keyOptions  = &key{name: "options", shape: namedValues}
 	keyDefaults = &key{name: "defaults", shape: subtable, keys: settingsAnd(keyWhen)}

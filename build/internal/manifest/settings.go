@@ -19,7 +19,7 @@ func (r *resolver) settings(t *Target, m merged) *Settings {
 		LTO:           text(keyLTO) == "true",
 		Sanitize:      r.sanitizers(m[keySanitize]),
 		RDC:           text(keyRDC) == "true",
-		PIC:           t.Kind == Static || t.Kind == Shared || t.Kind == Module,
+		PIC:           t.Kind == Static || t.Kind == Shared || t.Kind == Module || t.Kind == Python,
 		CFlags:        r.flags(toolchain.C, m[keyCFlags]),
 		CXXFlags:      r.flags(toolchain.CXX, m[keyCXXFlags]),
 		CUDAFlags:     r.flags(toolchain.CUDA, m[keyCUDAFlags]),

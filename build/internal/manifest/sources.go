@@ -77,7 +77,11 @@ func (c *collector) addMatches(s selector) {
 		switch id := (compilation{file.ID, language}); {
 		case err != nil:
 			c.report.addError(s.at, err)
-		case language == "" || c.seen[id]:
+		case c.seen[id]:
+		case language == "":
+			if c.seen[id] = true; isHeader(file.Path) || isQtInput(file.Path) {
+				c.target.Listed = append(c.target.Listed, file.Path)
+			}
 		case c.target.Kind == Headers:
 			c.report.add(s.at, fmt.Sprintf("a headers target compiles nothing, but %s has the source %q", c.target.Name, file.Path),
 				`remove it, or set kind = "static"`)
@@ -162,7 +166,7 @@ func (c *collector) exists(p glob.Pattern) bool {
 func (c *collector) checkNotEmpty(n *node) {
 	t := c.target
 	program := t.Kind == Executable || t.Kind == Test
-	if len(t.Sources) > 0 || t.Kind == Headers || program && len(t.Deps)+len(t.Builtins) > 0 {
+	if len(t.Sources) > 0 || slices.ContainsFunc(t.Listed, isQtInput) || t.Kind == Headers || program && len(t.Deps)+len(t.Builtins) > 0 {
 		return
 	}
 	at, cause := t.At, fmt.Sprintf("target %s has no source to compile", t.Name)
@@ -173,6 +177,14 @@ func (c *collector) checkNotEmpty(n *node) {
 }
 
 var headerExtensions = []string{".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inl", ".inc", ".ipp", ".tpp", ".tcc", ".txx", ".def"}
+
+func isHeader(file string) bool {
+	return slices.Contains(headerExtensions, strings.ToLower(path.Ext(file)))
+}
+
+func isQtInput(file string) bool {
+	return slices.Contains([]string{".ui", ".qrc"}, strings.ToLower(path.Ext(file)))
+}
 
 // deviceImages are the files of device code that are not objects.
 var deviceImages = map[string]string{".ptx": "PTX text", ".cubin": "a cubin", ".fatbin": "a fatbin", ".optixir": "OptiX IR"}
@@ -187,7 +199,7 @@ func languageOf(file string, set value, named bool) (toolchain.Language, error) 
 		return chosen, nil
 	}
 	switch extension := strings.ToLower(path.Ext(file)); {
-	case slices.Contains(headerExtensions, extension):
+	case isHeader(file) || isQtInput(file):
 		return "", nil
 	case set.perFile:
 		return chosen, nil

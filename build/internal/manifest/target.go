@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"time"
+
 	"github.com/cudabuild/cudabuild/build/internal/problem"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
@@ -16,7 +18,14 @@ const (
 	Shared     Kind = "shared"
 	Module     Kind = "module"
 	Headers    Kind = "headers"
+	Python     Kind = "python"
+	Image      Kind = "device-image"
+	// Generator is a [generate.NAME] table, which shares the targets' names and stands in deps as they do.
+	Generator Kind = "generate"
 )
+
+// PythonHeaders is the built-in dependency that every python target has.
+const PythonHeaders = "python::headers"
 
 // A Target is a target with every condition, glob, variable and inherited setting resolved.
 // Its paths use "/", and are relative to the root manifest's folder unless they were written as absolute and lie outside it.
@@ -26,14 +35,33 @@ type Target struct {
 	At             problem.Place
 	Dir            string // its manifest's folder
 	Sources        []Source
+	Listed         []string  // what sources matches and no compiler takes: headers, and Qt's .ui and .qrc files
 	Settings       *Settings // those of a source that no `files` condition matches
 	Deps           []*Target // its own, public or not
+	Uses           []*Target // those whose files it only names, through ${target.NAME}; they may depend on it
 	Builtins       []Builtin // its own, and those that its dependencies' public.deps pass on
 	Libs           []string  // a name for the linker to search, or a file's path, which always holds a "/"
 	LibDirs        []string
 	LinkFlags      [][]string // one group for each table that gave some, so that a link can drop repeats
 	AllowUndefined []string
 	ExportAll      bool // a DLL exports also what is not marked for it
+	Install        bool
+	Public         Public
+	Test           TestRun
+}
+
+// Public is what a target's own public tables pass to those that depend on it.
+type Public struct {
+	Settings toolchain.Settings
+	Deps     []*Target
+	Builtins []Builtin
+}
+
+// A TestRun says how a test is run.
+type TestRun struct {
+	Args    []string
+	Env     []string      // NAME=VALUE
+	Timeout time.Duration // 0 if the manifest sets none
 }
 
 // A Source is one file to compile.

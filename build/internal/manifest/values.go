@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/cudabuild/cudabuild/build/internal/problem"
@@ -24,7 +25,7 @@ type value struct {
 
 // read checks a text that holds no variable, and returns the values in it in their usual spelling.
 func (k *key) read(text string) ([]string, error) {
-	if i := strings.IndexFunc(text, unicode.IsControl); i >= 0 {
+	if i := strings.IndexFunc(text, func(r rune) bool { return r == 0 || !k.verbatim && unicode.IsControl(r) }); i >= 0 {
 		return nil, &fault{
 			cause: fmt.Sprintf("%s has a control character in %q", k.name, text),
 			fix:   `inside "double quotes" a backslash starts an escape such as \n or \t: use / or 'single quotes'`,
@@ -155,6 +156,23 @@ func parseLib(text string) (string, error) {
 		}
 	}
 	return parsePath(name)
+}
+
+func parseVariable(text string) (string, error) {
+	if strings.Index(text, "=") < 1 {
+		return "", &fault{fmt.Sprintf("%q does not give a variable a value", text), `write "NAME=value"`}
+	}
+	return text, nil
+}
+
+// parseTimeout takes a bare number for seconds.
+func parseTimeout(text string) (string, error) {
+	for _, spelling := range []string{text, text + "s"} {
+		if limit, err := time.ParseDuration(spelling); err == nil && limit > 0 {
+			return spelling, nil
+		}
+	}
+	return "", &fault{fmt.Sprintf("timeout cannot be %q", text), `write a number of seconds above 0, or a time such as "5m"`}
 }
 
 func parsePath(text string) (string, error) {

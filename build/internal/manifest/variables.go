@@ -97,7 +97,7 @@ func (e *evaluator) values(t *table, k *key) []value {
 	for _, v := range written {
 		text, err := e.expand(t.file, k, v.text)
 		var words []string
-		if err == nil && text != "" {
+		if err == nil && (text != "" || k.verbatim && v.text == "") {
 			words, err = k.read(text)
 		}
 		if err != nil {

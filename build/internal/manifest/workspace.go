@@ -62,6 +62,8 @@ type Toolchain struct {
 	CXX, CC               string // a name to search for, or an absolute path
 	Linker                string // ld, gold, lld, mold, link or lld-link
 	StaticCRT             bool
+	Qt                    string // a version or a range of them, or else a qmake, given as CXX is
+	Python                string // the interpreter, given as CXX is
 	CXXAt, CCAt, LinkerAt problem.Place
 }
 

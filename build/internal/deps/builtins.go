@@ -1,0 +1,56 @@
+package deps
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// UsingCUDA returns the set of targets that need a toolkit, for themselves or for a library that they link.
+// The targets come after their dependencies.
+func UsingCUDA(targets []*manifest.Target) map[*manifest.Target]bool {
+	using := map[*manifest.Target]bool{}
+	for _, target := range targets {
+		inherits := slices.ContainsFunc(target.Deps, func(dep *manifest.Target) bool { return using[dep] && IsLibrary(dep) })
+		if inherits || len(CUDALibraries(target)) > 0 || Compiles(target, toolchain.CUDA) {
+			using[target] = true
+		}
+	}
+	return using
+}
+
+const cudaPrefix = "cuda::"
+
+// BuiltinNames returns every dependency that is no target.
+func BuiltinNames() []string {
+	names := toolchain.LibraryNames()
+	for i, name := range names {
+		names[i] = cudaPrefix + name
+	}
+	return append(names, "qt::", manifest.PythonHeaders, "pybind11", "torch")
+}
+
+// CUDALibraries returns the targets' cuda:: dependencies, each once and without that prefix.
+func CUDALibraries(targets ...*manifest.Target) []manifest.Builtin {
+	var libraries []manifest.Builtin
+	for _, target := range targets {
+		for _, builtin := range target.Builtins {
+			name, ok := strings.CutPrefix(builtin.Name, cudaPrefix)
+			if ok && !slices.ContainsFunc(libraries, func(l manifest.Builtin) bool { return l.Name == name }) {
+				libraries = append(libraries, manifest.Builtin{Name: name, At: builtin.At})
+			}
+		}
+	}
+	return libraries
+}
+
+// Names returns the builtins' names.
+func Names(builtins []manifest.Builtin) []string {
+	names := make([]string, len(builtins))
+	for i, builtin := range builtins {
+		names[i] = builtin.Name
+	}
+	return names
+}

@@ -1,0 +1,9 @@
+package build
+
+import (
+	"context"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+)
+
+func (pl *plan) lowerQt(context.Context, *manifest.Target, *lowered) error { return nil }
