@@ -10,39 +10,45 @@ import (
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
-// withLibraries adds to a source's settings what the target's built-in dependencies need.
-func (pl *plan) withLibraries(_ context.Context, target *manifest.Target, language toolchain.Language, settings toolchain.Settings) (toolchain.Settings, error) {
-	if pl.usesCUDA[target] {
-		libraries, err := pl.cudaLibraries(deps.Linked(target))
-		if err != nil {
-			return settings, err
+// library finds a built-in dependency, once for each plan.
+func (pl *plan) library(ctx context.Context, wanted manifest.Builtin) (toolchain.Library, error) {
+	library, ok := pl.libraries[wanted.Name]
+	if !ok {
+		var err error
+		if library, err = pl.tools.Library(ctx, wanted.Name); err != nil {
+			return library, placed(err, wanted.At)
 		}
-		toolkitDirs := pl.tools.Toolkit.IncludeDirs()
-		dirs := slices.Clone(toolkitDirs)
-		for _, library := range libraries {
-			dirs = lists.AppendNew(dirs, library.Include...)
-		}
-		if language == toolchain.CUDA {
-			dirs = dirs[len(toolkitDirs):] // nvcc adds those itself
-		}
-		settings.SystemInclude = slices.Concat(settings.SystemInclude, dirs)
+		pl.libraries[wanted.Name] = library
 	}
-	return settings, nil
+	return library, nil
 }
 
-// cudaLibraries finds the cuda:: dependencies of some targets in the toolkit.
-func (pl *plan) cudaLibraries(targets []*manifest.Target) ([]toolchain.Library, error) {
-	var libraries []toolchain.Library
-	for _, wanted := range deps.CUDALibraries(targets...) {
-		library, ok := pl.libraries[wanted.Name]
-		if !ok {
-			var err error
-			if library, err = pl.tools.Toolkit.Library(wanted.Name); err != nil {
-				return nil, placed(err, wanted.At)
-			}
-			pl.libraries[wanted.Name] = library
+func (pl *plan) librariesOf(ctx context.Context, builtins []manifest.Builtin) ([]toolchain.Library, error) {
+	libraries := make([]toolchain.Library, len(builtins))
+	for i, wanted := range builtins {
+		var err error
+		if libraries[i], err = pl.library(ctx, wanted); err != nil {
+			return nil, err
 		}
-		libraries = append(libraries, library)
 	}
 	return libraries, nil
+}
+
+// withLibraries adds to a source's settings what the target's built-in dependencies need.
+func (pl *plan) withLibraries(ctx context.Context, target *manifest.Target, language toolchain.Language, settings toolchain.Settings) (toolchain.Settings, error) {
+	libraries, err := pl.librariesOf(ctx, deps.Compiled(target))
+	if err != nil {
+		return settings, err
+	}
+	settings = settings.With(libraries)
+	if !pl.usesCUDA[target] {
+		return settings, nil
+	}
+	toolkitDirs := pl.tools.Toolkit.IncludeDirs()
+	if language == toolchain.CUDA { // nvcc adds them itself
+		settings.SystemInclude = slices.DeleteFunc(settings.SystemInclude, func(dir string) bool { return slices.Contains(toolkitDirs, dir) })
+	} else {
+		settings.SystemInclude = lists.AppendNew(settings.SystemInclude, toolkitDirs...)
+	}
+	return settings, nil
 }

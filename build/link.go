@@ -91,7 +91,7 @@ func (pl *plan) addLink(target *manifest.Target, l label, command toolchain.Comm
 }
 
 func (pl *plan) lowerLink(ctx context.Context, target *manifest.Target, low *lowered) error {
-	link, err := pl.linkOf(target, low)
+	link, err := pl.linkOf(ctx, target, low)
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ var runtimes = map[manifest.Runtime]toolchain.Runtime{
 }
 
 // linkOf gathers what a target and its libraries ask of its link.
-func (pl *plan) linkOf(target *manifest.Target, low *lowered) (link toolchain.Link, err error) {
+func (pl *plan) linkOf(ctx context.Context, target *manifest.Target, low *lowered) (link toolchain.Link, err error) {
 	link = toolchain.Link{Product: products[target.Kind], Output: low.file, Objects: slices.Clone(low.objects)}
 	link.CUDA, link.OnlyC = pl.usesCUDA[target], !pl.usesCUDA[target]
 	if library := pl.libraryOf(target); library != low.file {
@@ -133,9 +133,9 @@ func (pl *plan) linkOf(target *manifest.Target, low *lowered) (link toolchain.Li
 	linked := deps.Linked(target)
 	if link.CUDA {
 		link.Runtime = runtimes[pl.project.manifest.CUDA.Runtime]
-		if link.CUDALibraries, err = pl.cudaLibraries(linked); err != nil {
-			return link, err
-		}
+	}
+	if link.External, err = pl.librariesOf(ctx, deps.Builtins(linked...)); err != nil {
+		return link, err
 	}
 	for _, part := range linked {
 		if file := pl.libraryOf(part); part != target && file != "" {

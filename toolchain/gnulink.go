@@ -98,7 +98,7 @@ func driverArgs(driver *Compiler, tools *linkTools, l Link) []string {
 		args = append(args, lib)
 	}
 	args = appendIf(args, len(libs) > 1, "-Wl,--end-group")
-	args = append(args, tools.cudaLibraries...)
+	args = append(args, tools.external...)
 	args = appendIf(args, l.Runtime == StaticRuntime, "-ldl", "-lrt", "-lpthread")
 	args = appendIf(args, l.InheritRunPaths, "-Wl,--disable-new-dtags")
 	for _, dir := range l.RunPaths {

@@ -21,9 +21,9 @@ type Library struct {
 	Defines   []string
 	HostFlags []string // for C, C++ and the host side of CUDA
 	CUDAFlags []string
-	Std       string // the oldest C++ standard that its headers take, such as "c++17"
-	PIC       bool   // its users must be position-independent
-	LinkFlags []string
+	Std       string   // the oldest C++ standard that its headers take, such as "c++17"
+	PIC       bool     // its users must be position-independent
+	LinkFlags []string // come after the project's own libraries, and just before Files
 	Files     []string // in link order, with the libraries that it needs
 	RunPaths  []string // folders that the loader does not search by itself
 }
@@ -35,9 +35,13 @@ func (t *Toolchain) Library(ctx context.Context, name string) (Library, error) {
 		return t.qtModule(ctx, member)
 	case "python", "pybind11", "torch":
 		return t.pythonLibrary(ctx, name)
-	default:
+	case "cuda":
+		if err := t.checkToolkit(); err != nil {
+			return Library{}, err
+		}
 		return t.Toolkit.Library(member)
 	}
+	return Library{}, &Error{Cause: fmt.Sprintf("there is no built-in dependency %q", name)}
 }
 
 // The compiler and the loader search these already, and naming them would change their rank.

@@ -68,10 +68,11 @@ type Link struct {
 	ImportLibrary string // to write, if that is another file than Output
 	Definitions   string // a module-definition file that lists the exports; see ListsExports
 
-	CUDA          bool      // Libs may name the toolkit's libraries
-	CUDALibraries []Library // of the toolkit
-	Runtime       Runtime
-	DeviceLinked  bool // one of the objects comes from a DeviceLink
+	External []Library // from Toolchain.Library, each before those that it needs
+
+	CUDA         bool // Libs may name the toolkit's libraries
+	Runtime      Runtime
+	DeviceLinked bool // one of the objects comes from a DeviceLink
 }
 
 // linkTools are the programs behind the compiler's driver.
@@ -81,8 +82,8 @@ type linkTools struct {
 	LinkerFlags              []string
 	LLD                      bool // the linker is lld-link
 
-	identity      string
-	cudaLibraries []string // set for one link
+	identity string
+	external []string // set for one link: Link.External, and then the CUDA runtime
 }
 
 // Archive returns the command that makes a static library.
@@ -121,10 +122,16 @@ func (t *Toolchain) Link(ctx context.Context, l Link) (Command, error) {
 		return Command{}, err
 	}
 	tools := *found
+	tools.external, l.RunPaths = linkWords(l.External), slices.Clone(l.RunPaths)
+	for _, library := range l.External {
+		l.RunPaths = lists.AppendNew(l.RunPaths, library.RunPaths...)
+	}
 	if l.CUDA {
-		if tools.cudaLibraries, err = t.addCUDA(&l); err != nil {
+		runtime, err := t.addCUDA(&l)
+		if err != nil {
 			return Command{}, err
 		}
+		tools.external = append(tools.external, runtime...)
 	}
 	command, err := t.dialect.link(ctx, t, &tools, l)
 	if err != nil {
@@ -133,15 +140,12 @@ func (t *Toolchain) Link(ctx context.Context, l Link) (Command, error) {
 	return t.finish(command, besideFirst(l.Objects)), nil
 }
 
-// addCUDA adds the toolkit's folders to a link, and returns the toolkit's files that it needs.
+// addCUDA adds the toolkit's folders to a link, and returns the runtime's files that it needs.
 func (t *Toolchain) addCUDA(l *Link) (libraries []string, err error) {
 	if err := t.checkToolkit(); err != nil {
 		return nil, err
 	}
-	l.RunPaths, l.LibDirs = slices.Clone(l.RunPaths), slices.Clone(l.LibDirs)
-	for _, library := range l.CUDALibraries {
-		libraries, l.RunPaths = lists.AppendNew(libraries, library.Files...), lists.AppendNew(l.RunPaths, library.RunPaths...)
-	}
+	l.LibDirs = slices.Clone(l.LibDirs)
 	names := appendIf(nil, l.DeviceLinked, t.dialect.libraryFile("cudadevrt"))
 	names = appendIf(names, l.Runtime == StaticRuntime, t.dialect.libraryFile("cudart_static"))
 	for _, name := range appendIf(names, l.Runtime == SharedRuntime, t.Toolkit.sharedName("cudart")) {

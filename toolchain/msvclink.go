@@ -95,7 +95,7 @@ func (m msvc) link(_ context.Context, t *Toolchain, tools *linkTools, l Link) (C
 	for _, lib := range without(l.Libs, inCRT) {
 		args = append(args, operand(m.libraryFile(lib)))
 	}
-	command.Args = slices.Concat(args, tools.cudaLibraries)
+	command.Args = slices.Concat(args, tools.external)
 	return command, nil
 }
 

@@ -29,18 +29,36 @@ func BuiltinNames() []string {
 	for i, name := range names {
 		names[i] = cudaPrefix + name
 	}
-	return append(names, "qt::", manifest.PythonHeaders, "pybind11", "torch")
+	return append(names, "pkg::", "openmp", "mpi", "threads", "qt::", manifest.PythonHeaders, "pybind11", "torch")
+}
+
+// Builtins returns the targets' built-in dependencies, each once.
+func Builtins(targets ...*manifest.Target) []manifest.Builtin {
+	var builtins []manifest.Builtin
+	for _, target := range targets {
+		for _, builtin := range target.Builtins {
+			if !slices.ContainsFunc(builtins, func(b manifest.Builtin) bool { return b.Name == builtin.Name }) {
+				builtins = append(builtins, builtin)
+			}
+		}
+	}
+	return builtins
+}
+
+// Compiled returns the built-in dependencies whose settings a target's sources get: its own, and the CUDA libraries
+// of all that it links, since most of those share the toolkit's one folder of headers anyway.
+func Compiled(target *manifest.Target) []manifest.Builtin {
+	linked := Builtins(Linked(target)...)
+	own := len(Builtins(target))
+	return append(linked[:own], slices.DeleteFunc(linked[own:], func(b manifest.Builtin) bool { return !strings.HasPrefix(b.Name, cudaPrefix) })...)
 }
 
 // CUDALibraries returns the targets' cuda:: dependencies, each once and without that prefix.
 func CUDALibraries(targets ...*manifest.Target) []manifest.Builtin {
 	var libraries []manifest.Builtin
-	for _, target := range targets {
-		for _, builtin := range target.Builtins {
-			name, ok := strings.CutPrefix(builtin.Name, cudaPrefix)
-			if ok && !slices.ContainsFunc(libraries, func(l manifest.Builtin) bool { return l.Name == name }) {
-				libraries = append(libraries, manifest.Builtin{Name: name, At: builtin.At})
-			}
+	for _, builtin := range Builtins(targets...) {
+		if name, ok := strings.CutPrefix(builtin.Name, cudaPrefix); ok {
+			libraries = append(libraries, manifest.Builtin{Name: name, At: builtin.At})
 		}
 	}
 	return libraries
