@@ -25,6 +25,7 @@ type checkAction struct {
 	link     *linkAction
 	warnings []Problem // known from the manifest alone
 	gpus     []int
+	python   *linkcheck.Python
 }
 
 func (pl *plan) newCheckAction(target *manifest.Target, link *linkAction) *checkAction {
@@ -34,6 +35,9 @@ func (pl *plan) newCheckAction(target *manifest.Target, link *linkAction) *check
 	}
 	if link.action == ActionLink && pl.usesCUDA[target] {
 		a.gpus = pl.gpus()
+	}
+	if link.action == ActionLink && target.Kind == manifest.Python {
+		a.python = &linkcheck.Python{Module: moduleName(target), Interpreter: pl.interpreter}
 	}
 	return a
 }
@@ -46,6 +50,9 @@ func (a *checkAction) Key() graph.Key {
 	for _, warning := range a.warnings {
 		rules = append(rules, warning.Cause)
 	}
+	if a.python != nil {
+		rules = append(rules, a.python.Interpreter)
+	}
 	key.Command = graph.Hash(rules, a.subject.AllowUndefined)
 	return key
 }
@@ -56,6 +63,7 @@ func (a *checkAction) Run(ctx context.Context, r *graph.Runner) (graph.Result, e
 	}
 	link := a.link.link(r)
 	link.Strict, link.Project = a.plan.options.Strict, a.plan.checkContext(a.subject)
+	link.Project.Python = a.python
 	link.GPUs = func() []int { return a.gpus }
 	report, err := linkcheck.Check(ctx, link)
 	if err != nil {
@@ -94,7 +102,7 @@ func (s *session) emitReport(report linkcheck.Report, target string) {
 func (pl *plan) checkContext(subject *manifest.Target) *linkcheck.Project {
 	project := pl.inventory()
 	project.Target, project.AllowUndefined = subject.Name, subject.AllowUndefined
-	project.NoUndefined = subject.Kind == manifest.Shared || subject.Kind == manifest.Module
+	project.NoUndefined = subject.Kind == manifest.Shared || subject.Kind == manifest.Module || subject.Kind == manifest.Python
 	return &project
 }
 

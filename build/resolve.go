@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/deps"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
@@ -17,6 +18,7 @@ import (
 type resolution struct {
 	*manifest.Resolution
 	layout
+	pythonNeeds
 	usesCUDA  map[*manifest.Target]bool
 	noToolkit error // why tools.Toolkit is nil, if a target needs it
 }
@@ -40,7 +42,7 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 	// Conditions may ask about the toolkit, whose choice depends on the libraries that the targets turn out to name.
 	consulted := false
 	target := manifest.Context{
-		Profile: r.profile, OS: tools.System(), Compiler: string(tools.Host.Family), Arch: p.arch, Builtins: deps.BuiltinNames(),
+		Profile: r.profile, OS: tools.System(), Compiler: string(tools.Host.Family), Arch: p.arch, Builtins: append(deps.BuiltinNames(), torchCUDA),
 		CUDA: func() (manifest.Toolkit, bool) {
 			if consulted = true; tools.Toolkit == nil {
 				tools.Toolkit, r.noToolkit = p.toolkit(ctx, finder, need, install)
@@ -51,6 +53,17 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 			return manifest.Toolkit{Version: tools.Toolkit.Version, Root: tools.Toolkit.Root}, true
 		},
 	}
+	target.Output = r.outputOf
+	target.Found = func(name string) bool {
+		if strings.HasPrefix(name, "cuda::") {
+			if _, ok := target.CUDA(); !ok {
+				return false
+			}
+		}
+		_, err := tools.Library(ctx, name)
+		return err == nil
+	}
+	var tried []string
 	for {
 		r.Resolution, err = p.manifest.Resolve(target)
 		if consulted && r.noToolkit != nil && !errors.Is(r.noToolkit, toolchain.ErrNoToolkit) {
@@ -60,16 +73,38 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 			return nil, err
 		}
 		tools.CRT = toolchain.CRT{Static: p.manifest.Toolchain.StaticCRT, Debug: r.Debug}
-		if r.usesCUDA = deps.UsingCUDA(r.Targets); len(r.usesCUDA) == 0 {
-			return r, nil
+		r.usesCUDA = deps.UsingCUDA(r.Targets)
+		besideTorch := r.resolvePython(ctx, p.manifest.CUDA.Runtime)
+		if len(r.usesCUDA) == 0 {
+			return r, ctx.Err()
 		}
-		assumed, known := tools.Toolkit, len(need.Libraries)
+		assumed := tools.Toolkit
 		need.Libraries = lists.AppendNew(need.Libraries, deps.Names(deps.CUDALibraries(r.Targets...))...)
-		needed := slices.ContainsFunc(deps.Closure(r.named(wanted)...), func(t *manifest.Target) bool { return r.usesCUDA[t] })
-		tools.Toolkit, r.noToolkit = p.toolkit(ctx, finder, need, install && needed)
-		if assumed == nil || tools.Toolkit == nil || tools.Toolkit.Root == assumed.Root || len(need.Libraries) == known {
+		var installFor []*manifest.Target
+		if install {
+			installFor = deps.Closure(r.named(wanted)...)
+		}
+		p.chooseToolkit(ctx, finder, r, need, besideTorch, installFor)
+		if assumed == nil || tools.Toolkit == nil || tools.Toolkit.Root == assumed.Root || slices.Contains(tried, tools.Toolkit.Root) {
 			return r, cmp.Or(tools.MatchToolkit(ctx), ctx.Err())
 		}
+		tried = append(tried, tools.Toolkit.Root)
+	}
+}
+
+// chooseToolkit prefers one that fits PyTorch. Without one, the targets that do not use PyTorch still get theirs.
+func (p *Project) chooseToolkit(ctx context.Context, finder *toolchain.Finder, r *resolution, need toolchain.Need, besideTorch, installFor []*manifest.Target) {
+	if len(besideTorch) > 0 {
+		fitting := toolchain.Need{Version: need.Version.And(r.torch.Toolkits()), Libraries: need.Libraries}
+		install := slices.ContainsFunc(installFor, func(t *manifest.Target) bool { return slices.Contains(besideTorch, t) })
+		if r.tools.Toolkit, r.unfitToolkit = p.toolkit(ctx, finder, fitting, install); r.unfitToolkit == nil {
+			r.noToolkit = nil
+			return
+		}
+	}
+	install := slices.ContainsFunc(installFor, func(t *manifest.Target) bool { return r.usesCUDA[t] && !slices.Contains(besideTorch, t) })
+	if r.tools.Toolkit, r.noToolkit = p.toolkit(ctx, finder, need, install); r.noToolkit != nil && !install {
+		r.noToolkit = cmp.Or(r.unfitToolkit, r.noToolkit)
 	}
 }
 

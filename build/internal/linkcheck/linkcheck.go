@@ -12,6 +12,7 @@ import (
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/command"
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/diagnose"
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/elflink"
+	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/elfload"
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/nvlink"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
@@ -38,6 +39,8 @@ type (
 	Project = diagnose.Project
 	// A Target is one target of a Project.
 	Target = diagnose.Target
+	// A Python says that a Project's link makes an extension module.
+	Python = diagnose.Python
 )
 
 // A Report is the verdict on a Link.
@@ -119,11 +122,26 @@ func (r *Report) add(outcome *linkage.Outcome, link Link, shell command.Shell, s
 		r.Notes = append(r.Notes, undecided(outcome.Undecided...))
 		return
 	}
+	if link.Project != nil && link.Project.Python != nil {
+		leaveToInterpreter(outcome, link.Project.Python.Interpreter, shell, store)
+	}
 	r.addProblems(diagnose.Explain(outcome, shell, store, link.Project), link.Strict)
 	if link.GPUs != nil {
 		r.addProblems(diagnose.ExplainGPUs(outcome, link.GPUs, shell, store, link.Project), link.Strict)
 	}
 	r.Notes = append(r.Notes, cloneAll(outcome.Notes)...)
+}
+
+// leaveToInterpreter drops the missing names that it will supply on import.
+func leaveToInterpreter(outcome *linkage.Outcome, interpreter string, shell command.Shell, store *linkage.Store) {
+	if !slices.ContainsFunc(outcome.Missing, func(m *linkage.Missing) bool { return m.Tolerated }) {
+		return
+	}
+	exports, known := elfload.InterpreterExports(interpreter, shell, store)
+	if !known {
+		outcome.Doubt("the exports of %s cannot be read, so all names like Python's are taken on trust", interpreter)
+	}
+	outcome.Missing = slices.DeleteFunc(outcome.Missing, func(m *linkage.Missing) bool { return m.Tolerated && exports(m.Name) })
 }
 
 func (r *Report) addProblems(problems []*problem.Problem, strict bool) {

@@ -35,6 +35,7 @@ const (
 	kindSourceNotBuilt    problem.Kind = "source-not-built"
 	kindMissingVtable     problem.Kind = "missing-vtable"
 	kindStaticMember      problem.Kind = "static-member"
+	kindPythonInit        problem.Kind = "python-init"
 	kindUndefined         problem.Kind = "undefined"
 )
 
@@ -72,6 +73,7 @@ var rules = []rule{
 	(*diagnosis).integerWidth,
 	(*diagnosis).manglingMismatch,
 	(*diagnosis).encodedDifference,
+	(*diagnosis).torchLibrary,
 	(*diagnosis).templateNotInstantiated,
 	(*diagnosis).signatureMismatch,
 	(*diagnosis).deviceImageInArchive,
@@ -79,6 +81,7 @@ var rules = []rule{
 	(*diagnosis).missingVtable,
 	(*diagnosis).staticMember,
 	(*diagnosis).likelyLibrary,
+	(*diagnosis).pythonAPI,
 	(*diagnosis).undefined,
 }
 
@@ -132,6 +135,7 @@ func Explain(outcome *linkage.Outcome, shell command.Shell, store *linkage.Store
 		d.report(d.duplicate(duplicate), problem.Error, duplicate.Second.Symbol.Name)
 	}
 	d.explainMissing()
+	d.checkModuleInit()
 	d.compareWrittenPrototypes(d.comparePrototypes())
 	return d.finish()
 }
@@ -190,7 +194,7 @@ func (d *diagnosis) leftToLoader(w *want) bool {
 			return false
 		}
 	}
-	return linkage.MatchesAny([]string{"Py*", "_Py*"}, w.Name)
+	return linkage.MatchesAny(linkage.PythonNames, w.Name)
 }
 
 func (d *diagnosis) report(f *finding, severity problem.Severity, symbol string, uses ...linkage.Use) {

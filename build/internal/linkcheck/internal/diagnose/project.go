@@ -18,6 +18,7 @@ type Project struct {
 	Sources        map[string]string // object path to source path, for every object
 	Targets        []Target
 	ToolkitLibDirs []string
+	Python         *Python // nil for other kinds of target
 }
 
 // A Target is one target of a Project. Its outputs need not exist.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/command"
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
 )
@@ -85,9 +86,30 @@ func (py *python) dirs() (before, after []string) {
 
 // interpreterNames returns the patterns of the names to take on trust, which are none if the interpreter is at hand.
 func (p *process) interpreterNames() []string {
-	key := objfile.KeyOf("Py_Initialize")
-	if p.python == nil || slices.ContainsFunc(p.images, func(in *image) bool { return in.host && len(in.file.Exports(key)) > 0 }) {
+	if p.python == nil || slices.ContainsFunc(p.images, func(in *image) bool { return in.host && holdsPython(in.file) }) {
 		return nil
 	}
-	return []string{"Py*", "_Py*"}
+	return linkage.PythonNames
+}
+
+func holdsPython(file *objfile.ELF) bool {
+	return len(file.Exports(objfile.KeyOf("Py_Initialize"))) > 0
+}
+
+// InterpreterExports returns a test for the names that an interpreter, or its libpython, offers to extensions. What its
+// other libraries happen to have does not count. With false, it could not be read, and the test goes by the name.
+func InterpreterExports(program string, shell command.Shell, store *linkage.Store) (exports func(name string) bool, known bool) {
+	if store.Has(program) {
+		load, _ := Load(program, nil, shell, store)
+		for i := 0; load != nil && i < len(load.Taken); i++ {
+			object := load.Taken[i].Object
+			if own, ok := object.(ownNames); ok {
+				object = own.ELF
+			}
+			if file, ok := object.(*objfile.ELF); ok && holdsPython(file) {
+				return func(name string) bool { return len(file.Exports(objfile.KeyOf(name))) > 0 }, true
+			}
+		}
+	}
+	return func(name string) bool { return linkage.MatchesAny(linkage.PythonNames, name) }, false
 }

@@ -1,5 +1,8 @@
 package linkage
 
+// PythonNames are the patterns of what an interpreter offers its extensions.
+var PythonNames = []string{"Py*", "_Py*"}
+
 // A Load is everything that would go wrong when the dynamic loader takes a finished file. Its Missing names are
 // Tolerated when the file starts without them.
 type Load struct {

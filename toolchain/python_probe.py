@@ -1,0 +1,78 @@
+# Answers one of cudabuild's questions about the interpreter that runs it, as one line of JSON.
+# Even Python 2 must be able to parse it, so that it can be refused by name.
+import sys
+
+if sys.path and not sys.path[0]:
+    del sys.path[0]  # the project's folder, whose files could hide a module
+
+import json
+import os
+
+
+def interpreter():
+    import site
+    import sysconfig
+
+    facts = {"Version": "%d.%d.%d" % sys.version_info[:3], "Executable": sys.executable}
+    if sys.version_info[0] < 3:
+        return facts
+    windows = os.name == "nt"
+    root = os.path.abspath("prefix")
+    site_dir = sysconfig.get_path("platlib", "nt" if windows else "posix_prefix", {"base": root, "platbase": root})
+    facts.update(
+        Windows=windows,
+        Prefix=sys.prefix,
+        Include=[sysconfig.get_path("include"), sysconfig.get_path("platinclude")],
+        Suffix=sysconfig.get_config_var("EXT_SUFFIX"),
+        SiteDir=os.path.relpath(site_dir, root),
+        Sites=site.getsitepackages() + [site.getusersitepackages()],
+        FreeThreaded=bool(sysconfig.get_config_var("Py_GIL_DISABLED")),
+    )
+    if windows:
+        name = "python%d%d%s.lib" % (sys.version_info[:2] + ("t" * facts["FreeThreaded"],))
+        facts["ImportLibrary"] = os.path.join(sys.base_prefix, "libs", name)
+    return facts
+
+
+def packages():
+    import importlib.util
+
+    def folder(name):
+        spec = importlib.util.find_spec(name)
+        return os.path.dirname(os.path.abspath(spec.origin)) if spec and spec.has_location else ""
+
+    return {"Path": [os.path.abspath(p) for p in sys.path], "Torch": folder("torch"), "Pybind11": folder("pybind11")}
+
+
+def torch():
+    import ast
+    import re
+    import torch
+
+    # Importing this module would take setuptools, and start the GPU's driver.
+    with open(os.path.join(os.path.dirname(torch.__file__), "utils", "cpp_extension.py"), "rb") as file:
+        source = file.read()
+    assigned = {getattr(n.targets[0], "id", ""): n.value for n in ast.parse(source).body if isinstance(n, ast.Assign)}
+
+    def listed(name):
+        return ast.literal_eval(assigned[name]) if name in assigned else []
+
+    tags = [(n, getattr(torch._C, "_" + n, None)) for n in ("PYBIND11_COMPILER_TYPE", "PYBIND11_STDLIB", "PYBIND11_BUILD_ABI")]
+    loaded = []
+    if os.path.exists("/proc/self/maps"):
+        with open("/proc/self/maps", "rb") as maps:
+            loaded = re.findall(r"/.*/libcudart[-.][^/\n]*", os.fsdecode(maps.read()))
+    return {
+        "Version": str(torch.__version__),
+        "CUDA": torch.version.cuda or "",
+        "CXX11ABI": bool(torch._C._GLIBCXX_USE_CXX11_ABI),
+        "Std": min(re.findall(br"-std=(c\+\+\d\d)", source)).decode(),
+        "PybindDefines": ['%s="%s"' % tag for tag in tags if tag[1] is not None],
+        "NVCCFlags": listed("COMMON_NVCC_FLAGS"),
+        "MSVCFlags": listed("COMMON_MSVC_FLAGS"),
+        "MSVCIgnored": listed("MSVC_IGNORE_CUDAFE_WARNINGS"),
+        "Runtime": loaded[0] if loaded else "",
+    }
+
+
+sys.stdout.write("\ncudabuild-answer %s\n" % json.dumps(globals()[sys.argv[1]]()))

@@ -1,0 +1,187 @@
+package toolchain
+
+import (
+	"context"
+	_ "embed" // for pythonProbe
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/process"
+	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
+)
+
+//go:embed python_probe.py
+var pythonProbe string
+
+const chooseInterpreter = "choose another interpreter: activate its environment, or set [toolchain] python"
+
+// An interpreter is the Python of one build.
+type interpreter struct {
+	interpreterFacts
+	finder  *Finder
+	command string // may be a shim
+	err     error  // why there is none
+
+	// Found on first use.
+	installed *packageDirs
+	state     []string // stands for the interpreter and all that is installed for it
+	torch     *torch
+}
+
+type interpreterFacts struct {
+	Version, Executable, Prefix string
+	Include                     []string
+	Suffix, SiteDir             string
+	Sites                       []string // where packages are installed, or would be
+	ImportLibrary               string
+	Windows, FreeThreaded       bool
+}
+
+// packageDirs are the folders of the packages that a build can use, or "".
+type packageDirs struct {
+	Path            []string // those searched
+	Torch, Pybind11 string
+}
+
+func (py *interpreter) String() string {
+	return fmt.Sprintf("Python %s (%s)", py.Version, py.Executable)
+}
+
+var (
+	pythonVariables = []string{"PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYTHONPLATLIBDIR", "HOME"}
+	// By these, and by files in the folders above, the shims of pyenv, asdf and mise pick an interpreter.
+	shimVariables = []string{"PATH", "PYENV_VERSION", "PYENV_ROOT", "PYENV_DIR", "ASDF_PYTHON_VERSION", "MISE_PYTHON_VERSION"}
+	shimFiles     = []string{".python-version", ".tool-versions", "mise.toml", ".mise.toml"}
+)
+
+func (t *Toolchain) findPython(ctx context.Context) (*interpreter, error) {
+	if t.python == nil {
+		t.python = &interpreter{finder: t.finder}
+		t.python.err = t.python.find(ctx, t.Host)
+	}
+	return t.python, t.python.err
+}
+
+func (py *interpreter) find(ctx context.Context, host *Compiler) (err error) {
+	f := py.finder
+	if py.command, err = f.pythonCommand(); err != nil {
+		return err
+	}
+	question := slices.Concat([]string{"python", pythonProbe, py.command, f.options.Dir}, f.env.Only(pythonVariables...), f.env.Only(shimVariables...))
+	answer, err := probe.Ask(f.probes, question, func() (facts interpreterFacts, witnesses []string, err error) {
+		facts, err = askPython[interpreterFacts](ctx, py, "interpreter")
+		return facts, py.witnesses(facts.Executable), err
+	})
+	switch py.interpreterFacts = answer.Value; {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return &Error{Cause: fmt.Sprintf("%s does not work as Python: %v", py.command, err), Fix: chooseInterpreter}
+	case py.Suffix == "" || len(py.Include) == 0:
+		return &Error{Cause: fmt.Sprintf("%s is too old: extensions are built for Python 3", py), Fix: chooseInterpreter}
+	case py.Windows != host.facts.Windows:
+		return &Error{Cause: fmt.Sprintf("%s is not for the system that %s builds for", py, host), Fix: chooseInterpreter}
+	}
+	py.state = slices.Concat([]string{pythonProbe, py.command, py.Executable, py.Version}, f.env.Only(pythonVariables...))
+	py.state = appendIf(py.state, f.env.Get("PYTHONPATH") != "", f.options.Dir)
+	return nil
+}
+
+func (f *Finder) pythonCommand() (string, error) {
+	if name := f.options.Python; name != "" {
+		if path, ok := f.env.LookPath(name); ok {
+			return path, nil
+		}
+		return "", &Error{Cause: fmt.Sprintf("[toolchain] python names %q, which was not found", name), Fix: "install it, or correct the name"}
+	}
+	var names []string
+	for _, variable := range []string{"VIRTUAL_ENV", "CONDA_PREFIX"} {
+		for _, dir := range []string{"bin", "Scripts", "."} {
+			names = appendIf(names, f.env.Get(variable) != "", filepath.Join(f.env.Get(variable), dir, "python"))
+		}
+	}
+	// Windows has a python3 that only offers to install one.
+	names = appendIf(names, f.env.Get("PATHEXT") != "", "python")
+	for _, name := range append(names, "python3", "python") {
+		if path, ok := f.env.LookPath(name); ok {
+			return path, nil
+		}
+	}
+	return "", &Error{
+		Cause: "no Python interpreter was found (searched VIRTUAL_ENV, CONDA_PREFIX, and PATH for python3 and python)",
+		Fix:   "install Python 3 with its headers, or set [toolchain] python",
+	}
+}
+
+// witnesses returns the files that decide which interpreter the command starts, and in which environment.
+func (py *interpreter) witnesses(executable string) []string {
+	bin := filepath.Dir(executable)
+	paths := []string{py.command, executable, filepath.Join(bin, "pyvenv.cfg"), filepath.Join(bin, "..", "pyvenv.cfg"), filepath.Join(bin, "..", "conda-meta", "history")}
+	if executable == py.command {
+		return paths
+	}
+	dirs := appendIf(nil, py.finder.env.Get("HOME") != "", py.finder.env.Get("HOME"))
+	for dir := py.finder.options.Dir; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
+		if dirs = append(dirs, dir); dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	for _, dir := range dirs {
+		for _, name := range shimFiles {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return append(paths, filepath.Join(py.command, "..", "..", "version")) // pyenv's global choice
+}
+
+// askPython runs one function of the probe. Start-up files and imports may print whatever they like around its answer.
+func askPython[T any](ctx context.Context, py *interpreter, function string) (answer T, err error) {
+	output, err := process.Run(ctx, []string{py.command, "-c", pythonProbe, function}, py.finder.options.Dir, py.finder.env)
+	if _, text, ok := strings.Cut(string(output), "\ncudabuild-answer "); ok {
+		err = json.NewDecoder(strings.NewReader(text)).Decode(&answer)
+		return answer, err
+	}
+	if text := strings.TrimSpace(string(output)); text != "" {
+		return answer, errors.New(text[strings.LastIndexByte(text, '\n')+1:])
+	}
+	return answer, errors.Join(err, errors.New("it gives no answer"))
+}
+
+// packages finds them without importing any. Whatever is installed or removed changes the names in a site folder.
+func (py *interpreter) packages(ctx context.Context) (packageDirs, error) {
+	if py.installed != nil {
+		return *py.installed, nil
+	}
+	witnesses := slices.Clone(py.Sites)
+	for _, site := range py.Sites {
+		entries, _ := os.ReadDir(site)
+		for _, entry := range entries {
+			py.state = appendIf(py.state, entry.Name() != "__pycache__", entry.Name())
+			witnesses = appendIf(witnesses, filepath.Ext(entry.Name()) == ".pth", filepath.Join(site, entry.Name()))
+		}
+	}
+	answer, err := probe.Ask(py.finder.probes, append([]string{"python packages"}, py.state...), func() (packageDirs, []string, error) {
+		found, err := askPython[packageDirs](ctx, py, "packages")
+		for _, dir := range found.Path {
+			witnesses = append(witnesses, filepath.Join(dir, "torch", "__init__.py"), filepath.Join(dir, "pybind11", "__init__.py"))
+		}
+		return found, witnesses, err
+	})
+	if err != nil {
+		return packageDirs{}, py.failure(ctx, "list its packages", err)
+	}
+	py.installed = &answer.Value
+	return answer.Value, nil
+}
+
+func (py *interpreter) failure(ctx context.Context, task string, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return &Error{Cause: fmt.Sprintf("%s cannot %s: %v", py, task, err), Fix: "mend that installation, or " + chooseInterpreter}
+}

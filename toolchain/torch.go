@@ -1,0 +1,214 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
+)
+
+// torch is an installed PyTorch.
+type torch struct {
+	torchFacts
+	dir string
+	err error // why there is none
+}
+
+type torchFacts struct {
+	Version, CUDA, Std     string
+	CXX11ABI               bool
+	PybindDefines          []string
+	NVCCFlags              []string
+	MSVCFlags, MSVCIgnored []string
+	Runtime                string // the CUDA runtime that it loads
+}
+
+// A Torch is what an installed PyTorch asks of the rest of a build.
+type Torch struct {
+	Version string
+	CUDA    Version // zero for a build without CUDA
+	OldABI  bool    // it has libstdc++'s strings from before C++11
+}
+
+// Torch finds the interpreter's PyTorch.
+func (t *Toolchain) Torch(ctx context.Context) (Torch, error) {
+	py, err := t.findPython(ctx)
+	if err != nil {
+		return Torch{}, err
+	}
+	found, err := py.findTorch(ctx)
+	cuda, _, _ := parseVersion(found.CUDA)
+	return Torch{Version: found.Version, CUDA: cuda, OldABI: err == nil && !found.CXX11ABI && !py.Windows}, err
+}
+
+// Toolkits returns the versions whose code works beside it.
+func (t Torch) Toolkits() VersionRange {
+	if t.CUDA.Major == 0 {
+		return VersionRange{}
+	}
+	return VersionRange{[]bound{{numbers: []int{t.CUDA.Major}}}}
+}
+
+func (py *interpreter) findTorch(ctx context.Context) (*torch, error) {
+	if py.torch == nil {
+		py.torch = &torch{}
+		py.torch.err = py.torch.find(ctx, py)
+	}
+	return py.torch, py.torch.err
+}
+
+func (p *torch) find(ctx context.Context, py *interpreter) error {
+	found, err := py.packages(ctx)
+	if err != nil {
+		return err
+	}
+	if p.dir = found.Torch; p.dir == "" {
+		return py.lacks("torch", found.Path)
+	}
+	question := slices.Concat([]string{"torch", p.dir}, py.state, py.finder.env.Only("LD_LIBRARY_PATH"))
+	answer, err := probe.Ask(py.finder.probes, question, func() (torchFacts, []string, error) {
+		facts, err := askPython[torchFacts](ctx, py, "torch")
+		witnesses := appendIf(nil, facts.Runtime != "", facts.Runtime)
+		for _, file := range []string{"__init__.py", "version.py", "utils/cpp_extension.py", "lib/libc10.so", "lib/c10.lib"} {
+			witnesses = append(witnesses, filepath.Join(p.dir, file))
+		}
+		return facts, witnesses, err
+	})
+	if err != nil {
+		return py.failure(ctx, "import torch", err)
+	}
+	p.torchFacts = answer.Value
+	return nil
+}
+
+// torchLibrary knows libtorch, and the parts that a build adds to it: those for Python, and the CUDA runtime.
+func (t *Toolchain) torchLibrary(ctx context.Context, py *interpreter, name string) (Library, error) {
+	p, err := py.findTorch(ctx)
+	switch {
+	case err != nil:
+		return Library{}, err
+	case name == "torch::cuda" && p.CUDA == "":
+		return Library{}, &Error{
+			Cause: fmt.Sprintf("PyTorch %s in %s was built without CUDA", p.Version, p.dir),
+			Fix:   "install a CUDA build of it, or " + chooseInterpreter,
+		}
+	case name == "torch" || name == "torch::cuda":
+		return p.libtorch(t, py)
+	case name == "torch::python":
+		return p.bindings(t, py)
+	case name == "torch::cudart":
+		return p.runtime(t), nil
+	}
+	return Library{}, &Error{Cause: fmt.Sprintf("there is no library %q", name), Fix: `choose from: pybind11, python::headers, torch, torch::cuda`}
+}
+
+// runtime returns the shared CUDA runtime that PyTorch loads, or nothing if that may lack what the toolkit's code calls.
+func (p *torch) runtime(t *Toolchain) Library {
+	own, _, _ := parseVersion(p.CUDA)
+	if p.Runtime == "" || t.Toolkit == nil || t.Toolkit.Version.Minor > own.Minor {
+		return Library{}
+	}
+	return Library{Files: []string{p.Runtime}, RunPaths: without([]string{filepath.Dir(p.Runtime)}, systemLibDirs)}
+}
+
+// includeDirs adds the environment's own folder, where conda keeps most of the headers.
+func (p *torch) includeDirs(t *Toolchain, py *interpreter) ([]string, error) {
+	roots := []string{filepath.Join(p.dir, "include"), filepath.Join(py.Prefix, "Library", "include"), filepath.Join(py.Prefix, "include")}
+	const header = "ATen/ATen.h"
+	path, ok := findFile(roots, header)
+	if !ok {
+		return nil, p.incomplete(header, roots[0])
+	}
+	root := filepath.Dir(filepath.Dir(path))
+	dirs := []string{root, filepath.Join(root, "torch", "csrc", "api", "include"), roots[0]}
+	return without(lists.AppendNew(nil, append(dirs, filepath.Dir(t.realPath(filepath.Dir(path))))...), systemIncludeDirs), nil
+}
+
+func (p *torch) incomplete(file, dir string) error {
+	return &Error{
+		Cause: fmt.Sprintf("PyTorch %s is incomplete: %s is not in %s", p.Version, file, dir),
+		Fix:   "install it again; a Linux distribution may keep its development files in a package such as libtorch-dev",
+	}
+}
+
+// link adds libraries by their real paths, since they find their own dependencies from there.
+func (p *torch) link(library *Library, py *interpreter, names ...string) error {
+	dirs := []string{filepath.Join(p.dir, "lib"), filepath.Join(py.Prefix, "Library", "lib"), filepath.Join(py.Prefix, "lib")}
+	for _, name := range names {
+		file := "lib" + name + ".so"
+		if py.Windows {
+			file = name + ".lib"
+		}
+		path, _ := findFile(dirs, file)
+		path, err := filepath.EvalSymlinks(path)
+		if err != nil || !filepath.IsAbs(path) {
+			return p.incomplete(file, dirs[0])
+		}
+		library.Files = append(library.Files, path)
+		library.RunPaths = lists.AppendNew(library.RunPaths, without(appendIf(nil, !py.Windows, filepath.Dir(path)), systemLibDirs)...)
+	}
+	return nil
+}
+
+func (p *torch) libtorch(t *Toolchain, py *interpreter) (library Library, err error) {
+	library = Library{Version: p.Version, Std: p.Std, CUDAFlags: slices.Clone(p.NVCCFlags)}
+	if library.Include, err = p.includeDirs(t, py); err != nil {
+		return Library{}, err
+	}
+	if err := p.link(&library, py, appendIf([]string{"torch", "torch_cpu", "c10"}, p.CUDA != "", "torch_cuda", "c10_cuda")...); err != nil {
+		return Library{}, err
+	}
+	if py.Windows {
+		library.HostFlags = without(p.MSVCFlags, []string{"/MD", "/EHsc"})
+		library.CUDAFlags = append(library.CUDAFlags, prefixed("-Xcudafe=--diag_suppress=", p.MSVCIgnored)...)
+		// Nothing else would keep the library that registers the GPU's operators.
+		library.LinkFlags = appendIf(nil, p.CUDA != "", "/INCLUDE:?warp_size@cuda@at@@YAHXZ")
+		return library, nil
+	}
+	library.Defines = []string{"_GLIBCXX_USE_CXX11_ABI=0"}
+	if p.CXX11ABI {
+		library.Defines = []string{"_GLIBCXX_USE_CXX11_ABI=1"}
+	}
+	// libtorch.so defines nothing, but loads the libraries that register the operators.
+	library.LinkFlags = []string{"-Wl,--push-state,--no-as-needed", library.Files[0], "-Wl,--pop-state"}
+	// conda's PyTorch needs the C++ runtime beside it, which is also the one that will be loaded.
+	if path, ok := findFile(library.RunPaths, "libstdc++.so.6"); ok {
+		library.Files = append(library.Files, path)
+	}
+	library.HostFlags = pathFlags("-idirafter", p.mathHeaderDirs())
+	return library, nil
+}
+
+// mathHeaderDirs returns where pip has put the headers that ATen/cuda includes, and that a small toolkit lacks.
+func (p *torch) mathHeaderDirs() (dirs []string) {
+	root := filepath.Join(p.dir, "..", "nvidia")
+	entries, _ := os.ReadDir(root)
+	for _, entry := range entries {
+		name := entry.Name()
+		wanted := slices.Contains([]string{"cublas", "cusparse", "cusolver"}, name) || strings.HasPrefix(p.CUDA, strings.TrimPrefix(name, "cu")+".")
+		dirs = appendIf(dirs, wanted && p.CUDA != "", filepath.Join(root, name, "include"))
+	}
+	return dirs
+}
+
+// bindings prefers PyTorch's own copy of pybind11, since another release would not know its Python types.
+func (p *torch) bindings(t *Toolchain, py *interpreter) (Library, error) {
+	library, err := py.headers()
+	if err != nil {
+		return Library{}, err
+	}
+	dirs, err := p.includeDirs(t, py)
+	if err != nil {
+		return Library{}, err
+	}
+	pybind11, _ := t.folderOf(pybind11Header, slices.Concat(dirs, t.pybind11Dirs(py, *py.installed)))
+	library.Version, library.Include = p.Version, lists.AppendNew(dirs, slices.Concat(pybind11, library.Include)...)
+	library.Defines = appendIf(library.Defines, !py.Windows, p.PybindDefines...)
+	err = p.link(&library, py, "torch_python")
+	return library, err
+}
