@@ -55,7 +55,7 @@ func (p *Project) cleanTargets(ctx context.Context) error {
 				_, _ = syscall.Unlink(p.abs(file)), syscall.Rmdir(filepath.Dir(p.abs(file))) // usually gone, or not yet empty
 			}
 		}
-		errs = append(errs, os.RemoveAll(p.abs(l.workFile(objectDir))), os.RemoveAll(p.abs(l.workFile(stubDir))))
+		errs = append(errs, os.RemoveAll(p.abs(l.workFile(objectDir))), os.RemoveAll(p.abs(l.workFile(stubDir))), os.RemoveAll(p.abs(l.workFile(generatedDir))))
 		_ = syscall.Rmdir(p.abs(l.workFile("")))
 	}
 	return errors.Join(errs...)

@@ -78,7 +78,7 @@ func (pl *plan) lowerCompiles(ctx context.Context, target *manifest.Target, low 
 		if relocatable {
 			low.device.Objects = append(low.device.Objects, object)
 		}
-		staged := source.Language == toolchain.CUDA && pl.staged()
+		staged := source.Language == toolchain.CUDA && target.Image == nil && pl.staged()
 		action := &compileAction{newCommandAction(label{ActionCompile, target.Name, source.Path, object}, command), recipe, staged}
 		low.compiles = append(low.compiles, action)
 		low.checked = append(low.checked, pl.add(&graph.Step{
@@ -92,6 +92,9 @@ func (pl *plan) recipe(ctx context.Context, target *manifest.Target, source mani
 	settings := source.Settings.Settings
 	low := pl.lowered[target]
 	settings.Include, settings.Defines = slices.Concat(settings.Include, low.include), slices.Concat(low.defines, settings.Defines)
+	if target.Image != nil {
+		settings.Image = target.Image.Format
+	}
 	settings, err := pl.withLibraries(ctx, target, source.Language, settings)
 	if err != nil {
 		return nil, err

@@ -60,6 +60,17 @@ func (l layout) fileOf(kind manifest.Kind, name string) string {
 	return outDir + "/" + l.profile + "/" + file
 }
 
+// outputOf is manifest.Context.Output.
+func (l layout) outputOf(kind manifest.Kind, name string) string {
+	switch kind {
+	case manifest.Generator:
+		return l.generatedDirOf(name)
+	case manifest.Image:
+		return outDir + "/" + l.profile + "/device/" + name
+	}
+	return l.fileOf(kind, name)
+}
+
 // libraryOf returns the file that stands for a target in the links of others: a DLL's import library, or else its file.
 func (l layout) libraryOf(target *manifest.Target) string {
 	if target.Kind == manifest.Shared {
@@ -102,7 +113,9 @@ func (l layout) objectsOf(target *manifest.Target, sources []manifest.Source) []
 		if uses[strings.ToLower(name)] > 1 || !isPlain(name) {
 			name = distinctName(name, source.Path)
 		}
-		objects[i] = dir + l.tools.FileName(toolchain.Object, name)
+		if objects[i] = dir + l.tools.FileName(toolchain.Object, name); target.Image != nil {
+			objects[i] += target.Image.Format.Extension()
+		}
 	}
 	return objects
 }

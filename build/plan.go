@@ -2,9 +2,11 @@ package build
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/cudabuild/cudabuild/build/internal/deps"
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/graph"
@@ -37,6 +39,8 @@ type lowered struct {
 	generators []*graph.Step     // what its compiles wait for
 	compiles   []*compileAction
 	objects    []string
+	images     []string              // the files of a device-image target
+	headers    []string              // that it writes for its dependents
 	device     toolchain.DeviceGroup // its relocatable device code
 
 	checked []*graph.Step // what `check` runs
@@ -96,6 +100,10 @@ func (pl *plan) lower(ctx context.Context, target *manifest.Target, low *lowered
 			return err
 		}
 	}
+	if target.Generation != nil {
+		return pl.lowerGenerator(target, low)
+	}
+	low.generators = pl.finals(target.Awaited)
 	if pl.usesCUDA[target] && pl.tools.Toolkit == nil {
 		return placed(pl.noToolkit, pl.project.manifest.CUDA.VersionAt)
 	}
@@ -106,6 +114,9 @@ func (pl *plan) lower(ctx context.Context, target *manifest.Target, low *lowered
 	}
 	switch target.Kind {
 	case manifest.Headers:
+		return nil
+	case manifest.Image:
+		pl.lowerImage(target, low)
 		return nil
 	case manifest.Static:
 		return pl.lowerArchive(ctx, target, low)
@@ -122,6 +133,26 @@ func (pl *plan) lower(ctx context.Context, target *manifest.Target, low *lowered
 func (pl *plan) add(step *graph.Step) *graph.Step {
 	pl.steps = append(pl.steps, step)
 	return step
+}
+
+// wanted returns the targets of these names, or all if there are none, provided that they can be built.
+func (pl *plan) wanted(names []string) ([]*manifest.Target, error) {
+	for _, left := range pl.LeftOut {
+		text := fmt.Sprintf("%s is left out of this build, since its condition does not hold", left.Name)
+		if slices.Contains(names, left.Name) || len(pl.Targets) == 0 {
+			return nil, &Problem{
+				Kind: KindManifest, Severity: SeverityError, At: left.At, Cause: text,
+				Fix: "set the option or install the software that it asks for",
+			}
+		}
+	}
+	targets := pl.named(names)
+	for _, target := range deps.Closure(targets...) {
+		if err := pl.lowered[target].err; err != nil {
+			return nil, err
+		}
+	}
+	return targets, nil
 }
 
 // complete reports whether every target could be lowered.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -71,7 +71,7 @@ func (e *execution) prepare() error {
 		return err
 	}
 	for _, output := range e.job.Outputs {
-		if err := os.MkdirAll(filepath.Dir(e.abs(output)), 0o777); err != nil {
+		if err := e.makeFolder(path.Dir(output)); err != nil {
 			return err
 		}
 	}
@@ -89,6 +89,18 @@ func (e *execution) prepare() error {
 	e.start = now()
 	e.job.started.Store(e.start.exact.UnixNano())
 	return nil
+}
+
+// makeFolder tells the survey of each folder that it makes: a later step may be counting on its absence.
+func (e *execution) makeFolder(dir string) error {
+	if _, err := os.Stat(e.abs(dir)); !files.IsAbsent(err) || dir == path.Dir(dir) {
+		return err
+	}
+	if err := cmp.Or(e.makeFolder(path.Dir(dir)), os.MkdirAll(e.abs(dir), 0o777)); err != nil {
+		return err
+	}
+	_, err := e.look(dir)
+	return err
 }
 
 func (e *execution) outputPaths() []string {

@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 	"slices"
 	"time"
@@ -36,6 +37,8 @@ type Process struct {
 	Args []string
 	Dir  string   // empty means the workspace's folder
 	Env  []string // added to the build's
+	// Stdout takes its standard output, which is otherwise returned with the error stream. It may be nil.
+	Stdout io.Writer
 }
 
 // Exec runs a program and returns all that it printed. It and its children end with the context, or with this process.
@@ -48,7 +51,7 @@ func (r *Runner) Exec(ctx context.Context, p Process) ([]byte, error) {
 	dir := filepath.Clean(r.Path(p.Dir))
 	began := time.Now()
 	// Programs believe PWD, and would otherwise record whichever name the user's shell has for the folder.
-	output, peak, err := process.Measure(ctx, p.Args, dir, slices.Concat(r.build.Env, []string{"PWD=" + dir}, p.Env))
+	output, peak, err := process.Measure(ctx, p.Args, dir, slices.Concat(r.build.Env, []string{"PWD=" + dir}, p.Env), p.Stdout)
 	r.peak = max(r.peak, peak)
 	r.build.log.Debug("process", zap.Strings("args", p.Args), zap.Duration("took", time.Since(began)), zap.Error(err))
 	return output, err

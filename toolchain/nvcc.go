@@ -16,6 +16,7 @@ import (
 type deviceRecipe struct {
 	code         deviceCode
 	rdc, lto     bool
+	image        ImageFormat
 	preprocessor *preprocessor
 	hostFlags    []string // the user's own for the host compiler, less those in preprocessor
 	flags        []string // the user's own for nvcc, less the preprocessor's
@@ -48,11 +49,14 @@ func (t *Toolchain) cudaRecipe(ctx context.Context, _ Language, s *Settings) (*R
 		return nil, err
 	}
 	code, note, err := t.deviceCode(ctx, s.Arch)
+	if err == nil {
+		code, err = code.within(s.Image)
+	}
 	if err != nil {
 		return nil, err
 	}
 	deviceDebug := s.Debug && s.Optimize == Optimize0
-	d := &deviceRecipe{code: code, rdc: s.RDC, lto: s.RDC && s.LTO && !deviceDebug, preprocessor: preprocessorOf(CUDA, s)}
+	d := &deviceRecipe{code: code, rdc: s.RDC, lto: s.RDC && s.LTO && !deviceDebug && s.Image == "", image: s.Image, preprocessor: preprocessorOf(CUDA, s)}
 	d.hostFlags = slices.DeleteFunc(t.dialect.searchFlags(s.CXXFlags, d.preprocessor), breaksGeneratedCode)
 	d.flags = nvccSearchFlags(s.CUDAFlags, d.preprocessor)
 	hostFlags := append(t.dialect.hostFlags(host, s), d.hostFlags...)
@@ -159,7 +163,7 @@ func (r *Recipe) completeCUDA(command *Command, source, object string) error {
 	// Private symbols are named after a hash of this path, which by default is the absolute one.
 	args = appendIf(args, !r.reach.located, "-Xcudafe=--orig_src_path_name,"+name, "-Xcicc=--orig_src_path_name,"+name)
 	args = appendIf(args, filepath.Ext(source) != ".cu", "-x", "cu")
-	args = append(args, "-MD", "-MF", depfileOf(object), "-c", operand(source), "-o", object)
+	args = append(args, "-MD", "-MF", depfileOf(object), "-"+cmp.Or(string(r.device.image), "c"), operand(source), "-o", object)
 	command.Args = args
 	return nil
 }

@@ -60,8 +60,9 @@ type Settings struct {
 	FastMath      bool
 	LTO           bool
 	Sanitize      []string
-	Arch          []Arch // empty means native
-	RDC           bool   // relocatable device code
+	Arch          []Arch      // empty means native
+	RDC           bool        // relocatable device code
+	Image         ImageFormat // for CUDA, what to make in place of an object
 	PIC           bool
 	CFlags        []string
 	CXXFlags      []string // for C++ and for the host side of CUDA

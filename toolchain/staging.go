@@ -45,6 +45,9 @@ func (r *Recipe) DryRun(command Command) ([]string, error) {
 	if r.language != CUDA {
 		return nil, errors.New("only nvcc has stages")
 	}
+	if r.device.image != "" {
+		return nil, errors.New("it makes no object")
+	}
 	if r.compiler.Family == MSVC {
 		return nil, errors.New("nvcc's stages with cl as its host compiler are not known")
 	}

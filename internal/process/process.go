@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"time"
 )
@@ -18,15 +19,19 @@ const grace = 2 * time.Second
 
 // Run runs args in dir, with no input, and returns its output and error streams as they were interleaved.
 func Run(ctx context.Context, args []string, dir string, env []string) ([]byte, error) {
-	output, _, err := Measure(ctx, args, dir, env)
+	output, _, err := Measure(ctx, args, dir, env, nil)
 	return output, err
 }
 
 // Measure is Run that also returns the most bytes of memory that the program, or one that it waited for, held.
-func Measure(ctx context.Context, args []string, dir string, env []string) (text []byte, peak int64, err error) {
+// If stdout is not nil, the output stream goes there instead.
+func Measure(ctx context.Context, args []string, dir string, env []string, stdout io.Writer) (text []byte, peak int64, err error) {
 	var output limitedBuffer
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env, &output, &output, grace
+	if stdout != nil {
+		cmd.Stdout = stdout
+	}
 	peak, err = runGroup(cmd)
 	switch {
 	case ctx.Err() != nil:

@@ -140,7 +140,7 @@ func TestBatchArgumentsStayText(t *testing.T) {
 }
 
 func TestMemory(t *testing.T) {
-	_, peak, err := Measure(t.Context(), as("glutton"), "", nil)
+	_, peak, err := Measure(t.Context(), as("glutton"), "", nil, nil)
 	if !WasKilled(err) {
 		t.Errorf("got %v", err)
 	}

@@ -10,19 +10,25 @@ import (
 
 // Closure returns the targets and all that they depend on, each before its own dependencies.
 func Closure(targets ...*manifest.Target) []*manifest.Target {
-	return reach(targets, func(*manifest.Target) bool { return true })
+	return reach(targets, func(t *manifest.Target) []*manifest.Target { return slices.Concat(t.Deps, t.Uses, t.Awaited) })
+}
+
+func depsWhere(follow func(dep *manifest.Target) bool) func(*manifest.Target) []*manifest.Target {
+	return func(t *manifest.Target) []*manifest.Target {
+		return slices.DeleteFunc(slices.Clone(t.Deps), func(dep *manifest.Target) bool { return !follow(dep) })
+	}
 }
 
 // Linked returns a target and then the libraries that its link takes, in link order.
 func Linked(target *manifest.Target) []*manifest.Target {
-	return reach([]*manifest.Target{target}, IsLibrary)
+	return reach([]*manifest.Target{target}, depsWhere(IsLibrary))
 }
 
 // Embedded returns a target and the libraries whose code becomes part of it: those not behind a shared library.
 func Embedded(target *manifest.Target) []*manifest.Target {
-	return reach([]*manifest.Target{target}, func(dep *manifest.Target) bool {
+	return reach([]*manifest.Target{target}, depsWhere(func(dep *manifest.Target) bool {
 		return dep.Kind == manifest.Static || dep.Kind == manifest.Headers
-	})
+	}))
 }
 
 // IsLibrary reports whether depending on the target means linking it, not only building it first.
@@ -31,7 +37,7 @@ func IsLibrary(target *manifest.Target) bool {
 }
 
 // reach keeps the order in which dependencies were written, wherever it is free to.
-func reach(roots []*manifest.Target, follow func(dep *manifest.Target) bool) []*manifest.Target {
+func reach(roots []*manifest.Target, next func(*manifest.Target) []*manifest.Target) []*manifest.Target {
 	var order []*manifest.Target
 	seen := map[*manifest.Target]bool{}
 	var visit func(*manifest.Target)
@@ -40,10 +46,8 @@ func reach(roots []*manifest.Target, follow func(dep *manifest.Target) bool) []*
 			return
 		}
 		seen[target] = true
-		for _, dep := range slices.Backward(target.Deps) {
-			if follow(dep) {
-				visit(dep)
-			}
+		for _, dep := range slices.Backward(next(target)) {
+			visit(dep)
 		}
 		order = append(order, target)
 	}

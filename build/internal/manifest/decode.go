@@ -46,6 +46,9 @@ func (d *decoder) table(k *key, n *tomldoc.Node, header string) *table {
 	if k.shape == tableList && d.report.count == before && !d.report.full() {
 		d.checkWhen(t)
 	}
+	if files := t.sub(keyIf).get(keyIfFiles); files.key != nil && (k == keyTarget || k == keyGenerate || k == keyGenerateWhen) {
+		d.report.add(files.at, "files picks among a target's sources, so it cannot stand in this if", "move it to a [[target.NAME.when]]")
+	}
 	return t
 }
 
@@ -96,7 +99,7 @@ func (d *decoder) value(k *key, n *tomldoc.Node) []value {
 	case n.Text == "" && !k.verbatim:
 		err = &fault{fmt.Sprintf("%s has an empty string", k.name), "remove it, or " + k.usage()}
 	case strings.Contains(n.Text, "${"):
-		err = d.file.checkVariables(n.Text)
+		err = d.file.checkVariables(k, n.Text)
 	default:
 		_, err = k.read(n.Text)
 	}

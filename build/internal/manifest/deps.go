@@ -14,6 +14,7 @@ type edge struct {
 	to     *node
 	at     problem.Place
 	public bool
+	read   bool // a setting names its file, so compiles wait for it
 }
 
 // connect gives each node its edges.
@@ -70,22 +71,32 @@ func (r *resolver) readDeps(l *layer, byName map[string]*node) {
 		switch n := byName[v.text]; {
 		case n != nil:
 			l.edges = append(l.edges, edge{to: n, at: v.at})
-		case slices.Contains(r.context.Builtins, v.text) || r.isOpenBuiltin(v.text):
+		case r.leftOut[v.text] != nil:
+			r.report.addError(v.at, r.leftOut[v.text].fault())
+		case r.isBuiltin(v.text):
 			l.builtins = append(l.builtins, Builtin{Name: v.text, At: v.at})
 		case !r.report.full():
 			r.report.add(v.at, fmt.Sprintf("there is no target or built-in dependency %q", v.text),
 				suggestDep(v.text, slices.Sorted(maps.Keys(byName)), r.context.Builtins))
 		}
 	}
+	for _, m := range l.mentions {
+		if n := byName[m.name]; n != nil && m.read {
+			l.edges = append(l.edges, edge{to: n, at: m.at, read: true})
+		} else if n != nil {
+			l.uses = append(l.uses, n.target)
+		}
+	}
 }
 
-// isOpenBuiltin reports whether the name is in a family, such as pkg::, whose members only the system knows.
-func (r *resolver) isOpenBuiltin(name string) bool {
+// isBuiltin also accepts any name in a family, such as pkg::, whose members only the system knows.
+func (r *resolver) isBuiltin(name string) bool {
 	family, member, _ := strings.Cut(name, "::")
-	return member != "" && slices.Contains(r.context.Builtins, family+"::")
+	return !strings.HasSuffix(name, "::") && slices.Contains(r.context.Builtins, name) || member != "" && slices.Contains(r.context.Builtins, family+"::")
 }
 
 func suggestDep(name string, targets, builtins []string) string {
+	builtins = slices.DeleteFunc(slices.Clone(builtins), func(builtin string) bool { return strings.HasSuffix(builtin, "::") })
 	for _, builtin := range builtins {
 		if _, bare, _ := strings.Cut(builtin, "::"); strings.EqualFold(bare, name) {
 			return fmt.Sprintf("did you mean %q?", builtin)
@@ -143,7 +154,7 @@ func (n *node) inherited(onlyPublic bool) []*layer {
 	var layers []*layer
 	seen := map[*layer]bool{}
 	for _, e := range n.edges {
-		if kind := e.to.target.Kind; onlyPublic && !e.public || kind != Static && kind != Shared && kind != Headers {
+		if onlyPublic && !e.public {
 			continue
 		}
 		for _, l := range e.to.exported {
@@ -153,4 +164,23 @@ func (n *node) inherited(onlyPublic bool) []*layer {
 		}
 	}
 	return layers
+}
+
+// setDeps tells n's target of the targets that it needs, given all the layers that apply to it.
+func (n *node) setDeps(layers []*layer) {
+	t := n.target
+	for _, e := range n.edges {
+		t.Deps = append(t.Deps, e.to.target)
+	}
+	for _, l := range layers {
+		t.Uses = append(t.Uses, l.uses...)
+		for _, e := range l.edges {
+			// An entry of [defaults] that was spared is not complete yet.
+			if dep := e.to.target; e.to.complete && (e.read || dep.Generation != nil || dep.Image != nil && dep.Image.Header != "") {
+				t.Awaited = append(t.Awaited, dep)
+			}
+		}
+	}
+	t.Deps, t.Uses, t.Awaited = unique(t.Deps), unique(t.Uses), unique(t.Awaited)
+	n.complete = true
 }

@@ -1,7 +1,9 @@
 package manifest
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
 	"github.com/cudabuild/cudabuild/toolchain"
@@ -14,10 +16,13 @@ type layer struct {
 	perFile bool
 	files   []selector // any one of them makes a perFile layer apply
 
+	mentions []mention
+
 	// Its deps, once they are told apart.
 	connected bool
 	edges     []edge
 	builtins  []Builtin
+	uses      []*Target
 }
 
 // A selector is an entry of `files` or `exclude`.
@@ -38,7 +43,7 @@ func (r *resolver) layers(t *table) []*layer {
 		return nil
 	}
 	layers := []*layer{r.layer(t)}
-	for _, when := range slices.Concat(t.get(keyWhen).tables, t.get(keyTargetWhen).tables) {
+	for _, when := range slices.Concat(t.get(keyWhen).tables, t.get(keyTargetWhen).tables, t.get(keyGenerateWhen).tables) {
 		if r.holds(when.sub(keyIf)) {
 			layers = append(layers, r.layer(when))
 		}
@@ -55,7 +60,23 @@ func (r *resolver) holds(condition *table) bool {
 		anyOf(keyIfCompiler, func(compiler string) bool { return compiler == r.context.Compiler }) &&
 		anyOf(keyIfProfile, r.inProfile) &&
 		anyOf(keyIfOption, func(text string) bool { return r.optionHolds(condition.file, text) }) &&
-		anyOf(keyIfCUDA, r.toolkitIn)
+		anyOf(keyIfCUDA, r.toolkitIn) &&
+		r.found(condition)
+}
+
+// found, unlike the other keys, asks for all of its values: they are what a target is about to use.
+func (r *resolver) found(condition *table) bool {
+	for _, v := range r.values(condition, keyIfFound) {
+		name, negated := strings.CutPrefix(v.text, "!")
+		if !r.isBuiltin(name) {
+			r.report.add(v.at, fmt.Sprintf("there is no built-in dependency %q", name), suggestDep(name, nil, r.context.Builtins))
+			return false
+		}
+		if r.context.Found(name) == negated {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *resolver) inProfile(name string) bool {
@@ -85,10 +106,12 @@ func (r *resolver) layer(t *table) *layer {
 	l := &layer{table: t, perFile: condition.has(keyIfFiles)}
 	l.files = r.selectors(t.file.dir, r.values(condition, keyIfFiles))
 	for _, e := range t.entries {
-		if e.key.shape >= subtable {
+		if e.key.shape >= subtable || e.key == keyCommand {
 			continue
 		}
+		r.mentioned = nil
 		values := r.values(t, e.key)
+		l.mention(r.mentioned, e)
 		if len(values) == 0 && len(e.values) > 0 {
 			continue
 		}
@@ -106,6 +129,8 @@ func (r *resolver) locate(dir string, k *key, v value) string {
 	text, err := v.text, error(nil)
 	switch {
 	case r.report.full():
+	case (k == keyInclude || k == keySystemInclude || k == keyLibs) && r.isBuilt(r.tree.Join(dir, text)):
+		text = r.tree.Join(dir, text)
 	case k == keyInclude || k == keySystemInclude:
 		text, err = r.folder(dir, text)
 	case k == keyLibs:

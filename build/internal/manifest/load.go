@@ -168,6 +168,10 @@ func (l *loader) readAll() {
 			allowed, _ := toolchain.ParseVersionRange(v.text)
 			w.CUDA.Version, w.CUDA.VersionAt = w.CUDA.Version.And(allowed), cmp.Or(w.CUDA.VersionAt, v.at)
 		}
+		for _, t := range f.top.get(keyGenerate).tables {
+			names.claim("generate step", t, l.report)
+			w.targets = append(w.targets, declaration{Declared{t.name, Generator}, t})
+		}
 		for _, t := range f.top.get(keyTarget).tables {
 			names.claim("target", t, l.report)
 			kind := cmp.Or(Kind(l.value(t, keyKind).text), Executable)

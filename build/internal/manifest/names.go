@@ -42,7 +42,7 @@ func (n namespace) claim(what string, t *table, r *report) {
 		n[folded] = t
 	case first.name == t.name:
 		r.add(t.at, fmt.Sprintf("%s %q is already declared at %s", what, t.name, first.at),
-			"rename one: names are shared by all members")
+			"rename one: targets and generate steps share their names, across all members")
 	default:
 		r.add(t.at, fmt.Sprintf("%ss %q and %q differ only in letter case, so they would collide in out/", what, first.name, t.name),
 			fmt.Sprintf("rename %q", t.name))

@@ -22,6 +22,10 @@ type Context struct {
 	CUDA     func() (Toolkit, bool) // called at most once, and only if a condition or a variable needs it
 	Arch     []toolchain.Arch       // from --arch or CUDAARCHS
 	Builtins []string               // the dependencies that are no targets; "pkg::" stands for every name that starts so
+	Found    func(builtin string) bool
+	// Output returns a target's file, from the root's folder: for a Generator its folder, for an Image the path less
+	// its extension, and "" if there is none.
+	Output func(kind Kind, name string) string
 }
 
 // Toolkit is what conditions and variables know of the CUDA toolkit.
@@ -35,7 +39,8 @@ type Resolution struct {
 	Profile string
 	Debug   bool      // the profile is debug, or inherits from it
 	Targets []*Target // dependencies before dependents, otherwise in manifest order
-	Dirs    []string  // every folder that was listed or looked for, sorted; a change in one may change the targets
+	LeftOut []*LeftOut
+	Dirs    []string // every folder that was listed or looked for, sorted; a change in one may change the targets
 }
 
 type resolver struct {
@@ -43,6 +48,11 @@ type resolver struct {
 	finder
 	context  Context
 	profiles []*profile // the chosen profile's lineage
+
+	declared  map[string]declaration
+	leftOut   map[string]*LeftOut
+	mentioned []string // by ${target.NAME}, since it was last cleared
+	built     []string // what those have stood for
 }
 
 // Resolve applies conditions, variables, inheritance and globs. Each call looks at the file system anew.
@@ -60,11 +70,15 @@ func (w *Workspace) Resolve(c Context) (*Resolution, error) {
 		return nil, report.err()
 	}
 	r := w.newResolver(c, w.profiles[chosen], report)
+	resolution := &Resolution{Profile: name, Debug: r.profiles[0].name == profileDebug, LeftOut: r.leaveOut(w.targets)}
 	nodes := r.nodes(w)
 	r.connect(nodes)
-	resolution := &Resolution{Profile: name, Debug: r.profiles[0].name == profileDebug}
 	for _, n := range r.order(nodes) {
-		r.complete(n)
+		if n.target.Kind == Generator {
+			r.completeGenerator(n)
+		} else {
+			r.complete(n)
+		}
 		resolution.Targets = append(resolution.Targets, n.target)
 	}
 	if err := report.err(); err != nil {
@@ -80,12 +94,19 @@ func (w *Workspace) newResolver(c Context, chosen *profile, report *report) *res
 	if c.CUDA == nil {
 		c.CUDA = func() (Toolkit, bool) { return Toolkit{}, false }
 	}
+	if c.Found == nil {
+		c.Found = func(string) bool { return false }
+	}
+	if c.Output == nil {
+		c.Output = func(_ Kind, name string) string { return outFolder + "/" + name }
+	}
 	r := &resolver{
 		evaluator: evaluator{report: report, getenv: w.getenv, toolkit: sync.OnceValues(c.CUDA)},
 		finder:    finder{glob.NewTree(w.Dir)},
 		context:   c,
 		profiles:  chosen.lineage(),
 	}
+	r.output = r.outputOf
 	for _, f := range w.files {
 		r.tree.Close(f.dir, outFolder)
 	}
@@ -103,7 +124,8 @@ type node struct {
 
 	edges    []edge
 	exported []*layer // what a dependent inherits
-	faulty   bool     // it may lack sources or dependencies because of a problem that is reported already
+	complete bool
+	faulty   bool // it may lack sources or dependencies because of a problem that is reported already
 }
 
 // nodes evaluates the tables that apply to each target.
@@ -120,13 +142,19 @@ func (r *resolver) nodes(w *Workspace) []*node {
 	ambient := map[*file][]*layer{}
 	var nodes []*node
 	for _, d := range w.targets {
+		if r.leftOut[d.Name] != nil {
+			continue
+		}
 		f := d.table.file
 		if ambient[f] == nil {
 			ambient[f] = slices.Concat(below, r.layers(f.top.sub(keyDefaults)), above)
 		}
 		before := r.report.count
 		n := &node{target: &Target{Name: d.Name, Kind: d.Kind, At: d.table.at, Dir: f.dir}, ambient: ambient[f]}
-		n.own = r.layers(d.table)
+		if n.own = r.layers(d.table); d.Kind == Generator {
+			n.ambient = nil
+			r.mentionCommand(n.own)
+		}
 		for _, l := range n.own {
 			n.public = append(n.public, r.layers(l.table.sub(keyPublic))...)
 		}
@@ -142,7 +170,9 @@ func (r *resolver) nodes(w *Workspace) []*node {
 // complete fills in n's target. Its dependencies are complete already.
 func (r *resolver) complete(n *node) {
 	t := n.target
-	n.exported = append(n.inherited(true), n.public...)
+	if t.Kind == Static || t.Kind == Shared || t.Kind == Headers {
+		n.exported = append(n.inherited(true), n.public...)
+	}
 	layers := slices.Concat(n.ambient, n.inherited(false), n.public, n.own)
 	whole := merge(layers, nil)
 	t.Settings = r.settings(t, whole)
@@ -168,11 +198,11 @@ func (r *resolver) complete(n *node) {
 			}
 		}
 	}
-	for _, e := range n.edges {
-		t.Deps = append(t.Deps, e.to.target)
-	}
-	t.Deps = unique(t.Deps)
+	n.setDeps(layers)
 	r.findSources(n, layers, whole)
+	if t.Kind == Image {
+		r.completeImage(n)
+	}
 }
 
 // keysOfKinds are the keys that only some kinds of target have.
@@ -182,6 +212,7 @@ var keysOfKinds = []struct {
 }{
 	{[]*key{keyAllowUndefined}, []Kind{Shared, Module, Python}},
 	{[]*key{keyArgs, keyEnv, keyTimeout}, []Kind{Test}},
+	{[]*key{keyFormat, keyEmbed}, []Kind{Image}},
 }
 
 func (r *resolver) checkKind(t *Target, whole merged) {

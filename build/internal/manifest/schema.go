@@ -1,6 +1,10 @@
 package manifest
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cudabuild/cudabuild/toolchain"
+)
 
 // A key is one key of the manifest. Together, from documentKey down, the keys are the manifest's whole grammar.
 type key struct {
@@ -75,11 +79,12 @@ var (
 	keyIfProfile  = &key{name: "profile", shape: list, example: `"debug"`}
 	keyIfOption   = &key{name: "option", shape: list, example: `"name=value"`}
 	keyIfCUDA     = &key{name: "cuda", shape: list, example: `">=12.4"`, numeric: true, parse: parseRange}
+	keyIfFound    = &key{name: "found", shape: list, example: `"qt::Widgets"`}
 	keyIfFiles    = &key{name: "files", shape: list, example: `"src/*.cu"`, parse: parsePath}
 
 	keyIf = &key{
 		name: "if", shape: subtable, example: `{ os = "linux" }`,
-		keys: []*key{keyIfOS, keyIfCompiler, keyIfProfile, keyIfOption, keyIfCUDA, keyIfFiles},
+		keys: []*key{keyIfOS, keyIfCompiler, keyIfProfile, keyIfOption, keyIfCUDA, keyIfFound, keyIfFiles},
 	}
 	keyWhen = &key{name: "when", shape: tableList, keys: settingsAnd(keyIf)}
 )
@@ -105,7 +110,26 @@ var (
 
 	targetKeys    = settingsAnd(keySources, keyExclude, keyAllowUndefined, keyPublic, keyInstalled, keyArgs, keyEnv, keyTimeout)
 	keyTargetWhen = &key{name: "when", shape: tableList, keys: slices.Concat(targetKeys, []*key{keyIf})}
-	keyTarget     = &key{name: "target", shape: namedTables, keys: slices.Concat(targetKeys, []*key{keyKind, keyTargetWhen})}
+	keyTarget     = &key{name: "target", shape: namedTables, keys: slices.Concat(targetKeys, []*key{keyKind, keyIf, keyFormat, keyEmbed, keyTargetWhen})}
+
+	keyFormat = &key{
+		name: "format", example: `"ptx"`,
+		choices: []string{string(toolchain.PTX), string(toolchain.Cubin), string(toolchain.Fatbin), string(toolchain.OptiXIR)},
+	}
+	keyEmbed = &key{name: "embed", example: `"kernels_ptx.h"`, parse: parseOutput}
+)
+
+// Generate steps.
+var (
+	keyCommand = &key{name: "command", shape: wholeList, example: `["python3", "tables.py", "${outputs}"]`, numeric: true, verbatim: true}
+	keyInputs  = &key{name: "inputs", shape: list, example: `["tables.py"]`, parse: parsePath}
+	keyOutputs = &key{name: "outputs", shape: list, example: `["tables.h"]`, parse: parseOutput}
+	keyStdout  = &key{name: "stdout", example: `"tables.h"`, parse: parseOutput}
+	keyAlways  = &key{name: "always", shape: boolean}
+
+	generateKeys    = []*key{keyCommand, keyInputs, keyOutputs, keyStdout, keyEnv, keyDeps, keyAlways, keyIf}
+	keyGenerateWhen = &key{name: "when", shape: tableList, keys: generateKeys}
+	keyGenerate     = &key{name: "generate", shape: namedTables, keys: slices.Concat(generateKeys, []*key{keyGenerateWhen})}
 )
 
 // The other tables.
@@ -142,7 +166,7 @@ var (
 
 	documentKey = &key{
 		shape: subtable,
-		keys:  []*key{keyProject, keyCUDA, keyToolchain, keyOptions, keyDefaults, keyProfile, keyTarget},
+		keys:  []*key{keyProject, keyCUDA, keyToolchain, keyOptions, keyDefaults, keyProfile, keyGenerate, keyTarget},
 	}
 )
 
@@ -152,7 +176,7 @@ var otherNames = map[string]string{
 	"dependencies": "deps", "depends": "deps", "include-dirs": "include", "include-directories": "include",
 	"definitions": "defines", "standard": "std", "cxx-std": "std", "flags": "cxx-flags", "nvcc-flags": "cuda-flags",
 	"ldflags": "link-flags", "libraries": "libs", "links": "libs", "architectures": "arch", "optimization": "optimize",
-	"package": "project", "compiler": "cxx",
+	"package": "project", "compiler": "cxx", "cmd": "command", "run": "command", "environment": "env", "arguments": "args",
 }
 
 func settingsAnd(more ...*key) []*key { return slices.Concat(settingKeys, more) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -48,6 +49,7 @@ func (r *resolver) findSources(n *node, layers []*layer, whole merged) {
 			c.addMatches(s)
 		}
 	}
+	c.addGenerated(n)
 	if r.report.count == before && !r.report.full() {
 		c.checkSelectors(n.own)
 		if !n.faulty {
@@ -57,13 +59,30 @@ func (r *resolver) findSources(n *node, layers []*layer, whole merged) {
 }
 
 func (c *collector) addMatches(s selector) {
-	if c.report.full() {
+	if c.report.full() || c.isBuilt(s.pattern.Base) {
 		return
 	}
 	files, err := c.files(c.target.Dir, s.text, s.pattern)
 	if err != nil {
 		c.report.addError(s.at, err)
 	}
+	c.add(files, s.at, s.pattern.Literal())
+}
+
+// addGenerated adds the outputs of the generate steps in the target's own deps.
+func (c *collector) addGenerated(n *node) {
+	for _, e := range n.edges {
+		if g := e.to.target.Generation; g != nil && c.target.Kind != Headers {
+			for _, output := range g.Outputs {
+				if language, _ := toolchain.LanguageOf(output); c.target.Kind != Image || language == toolchain.CUDA {
+					c.add([]glob.Entry{glob.Expected(output)}, e.at, false)
+				}
+			}
+		}
+	}
+}
+
+func (c *collector) add(files []glob.Entry, at problem.Place, named bool) {
 	if c.seen == nil {
 		c.seen = make(map[compilation]bool, len(files))
 	}
@@ -73,22 +92,22 @@ func (c *collector) addMatches(s selector) {
 			continue
 		}
 		v := c.variant(file.Path)
-		language, err := languageOf(file.Path, v.language, s.pattern.Literal())
+		language, err := languageOf(file.Path, v.language, named)
 		switch id := (compilation{file.ID, language}); {
 		case err != nil:
-			c.report.addError(s.at, err)
+			c.report.addError(at, err)
 		case c.seen[id]:
 		case language == "":
-			if c.seen[id] = true; isHeader(file.Path) || isQtInput(file.Path) {
+			if c.seen[id] = true; IsHeader(file.Path) || isQtInput(file.Path) {
 				c.target.Listed = append(c.target.Listed, file.Path)
 			}
 		case c.target.Kind == Headers:
-			c.report.add(s.at, fmt.Sprintf("a headers target compiles nothing, but %s has the source %q", c.target.Name, file.Path),
+			c.report.add(at, fmt.Sprintf("a headers target compiles nothing, but %s has the source %q", c.target.Name, file.Path),
 				`remove it, or set kind = "static"`)
 			return
 		default:
 			c.seen[id] = true
-			c.target.Sources = append(c.target.Sources, Source{Path: file.Path, Language: language, At: s.at, Settings: v.settings})
+			c.target.Sources = append(c.target.Sources, Source{Path: file.Path, Language: language, At: at, Settings: v.settings})
 		}
 	}
 }
@@ -178,7 +197,8 @@ func (c *collector) checkNotEmpty(n *node) {
 
 var headerExtensions = []string{".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inl", ".inc", ".ipp", ".tpp", ".tcc", ".txx", ".def"}
 
-func isHeader(file string) bool {
+// IsHeader reports whether a file has the extension of a header.
+func IsHeader(file string) bool {
 	return slices.Contains(headerExtensions, strings.ToLower(path.Ext(file)))
 }
 
@@ -199,7 +219,7 @@ func languageOf(file string, set value, named bool) (toolchain.Language, error) 
 		return chosen, nil
 	}
 	switch extension := strings.ToLower(path.Ext(file)); {
-	case isHeader(file) || isQtInput(file):
+	case IsHeader(file) || isQtInput(file):
 		return "", nil
 	case set.perFile:
 		return chosen, nil

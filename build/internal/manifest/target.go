@@ -48,6 +48,9 @@ type Target struct {
 	Install        bool
 	Public         Public
 	Test           TestRun
+	Awaited        []*Target    // those whose files its compiles may read
+	Generation     *Generation  // of a Generator
+	Image          *DeviceImage // of an Image
 }
 
 // Public is what a target's own public tables pass to those that depend on it.

@@ -13,12 +13,18 @@ import (
 const (
 	optionPrefix      = "option."
 	envPrefix         = "env."
+	targetPrefix      = "target."
+	varInputs         = "inputs"
+	varOutputs        = "outputs"
+	varOutDir         = "out.dir"
 	varProjectDir     = "project.dir"
 	varProjectVersion = "project.version"
 	varCUDARoot       = "cuda.root"
 
 	maxValueBytes = 32 << 10
 )
+
+var commandVariables = []string{varInputs, varOutputs, varOutDir}
 
 // substitute replaces each ${name} in text, and each $$ by a dollar.
 func substitute(text string, lookup func(name string) (string, error)) (string, error) {
@@ -49,11 +55,14 @@ func substitute(text string, lookup func(name string) (string, error)) (string, 
 }
 
 // checkVariables checks the names of the variables in text, without needing their values.
-func (f *file) checkVariables(text string) error {
+func (f *file) checkVariables(k *key, text string) error {
 	_, err := substitute(text, func(name string) (string, error) {
 		if option, ok := strings.CutPrefix(name, optionPrefix); ok {
 			_, err := f.option(option)
 			return "", err
+		}
+		if k == keyCommand && slices.Contains(commandVariables, name) {
+			return "", nil
 		}
 		if f.options[name] != nil {
 			return "", unknownVariable(name, fmt.Sprintf("did you mean ${%s%s}?", optionPrefix, name))
@@ -66,8 +75,11 @@ func (f *file) checkVariables(text string) error {
 // checkDefaultVariable accepts the variables that an option's default may use: all but options.
 func checkDefaultVariable(name string) (string, error) {
 	known := []string{varProjectDir, varProjectVersion, varCUDARoot}
-	if slices.Contains(known, name) || strings.HasPrefix(name, envPrefix) && name != envPrefix {
+	if slices.Contains(known, name) || strings.HasPrefix(name, envPrefix) && name != envPrefix || strings.HasPrefix(name, targetPrefix) {
 		return "", nil
+	}
+	if slices.Contains(commandVariables, name) {
+		return "", &fault{fmt.Sprintf("${%s} has a value only in a generate step's command", name), "for a step's output, write ${target.NAME}"}
 	}
 	if strings.HasPrefix(name, optionPrefix) {
 		return "", &fault{"an option's default cannot use an option", "use both where the value is needed"}
@@ -76,7 +88,7 @@ func checkDefaultVariable(name string) (string, error) {
 		return "", unknownVariable(name, fmt.Sprintf("did you mean ${%s}?", closest))
 	}
 	return "", unknownVariable(name,
-		"use ${option.NAME}, ${env.NAME}, ${"+strings.Join(known, "}, ${")+"}, or $$ for a plain dollar")
+		"use ${option.NAME}, ${env.NAME}, ${target.NAME}, ${"+strings.Join(known, "}, ${")+"}, or $$ for a plain dollar")
 }
 
 func unknownVariable(name, fix string) error {
@@ -88,6 +100,9 @@ type evaluator struct {
 	report  *report
 	getenv  func(string) (string, bool)
 	toolkit func() (Toolkit, bool) // nil while the tables that choose the toolkit are read
+	// output returns a target's file. It is nil at the same time.
+	output func(name string) (string, error)
+	local  map[string]string // the commandVariables, while a command is read
 }
 
 // values returns what t has under k. A value that variables leave empty is dropped.
@@ -151,6 +166,14 @@ func (e *evaluator) variable(f *file, name string) (string, error) {
 		return f.version, nil
 	case varCUDARoot:
 		return e.cudaRoot()
+	}
+	if text, ok := e.local[name]; ok {
+		return text, nil
+	}
+	if target, ok := strings.CutPrefix(name, targetPrefix); ok && e.output != nil {
+		return e.output(target)
+	} else if ok {
+		return "", &fault{fmt.Sprintf("${%s} is not known yet here: this value is read before the targets are", name), "write the value out"}
 	}
 	name = strings.TrimPrefix(name, envPrefix)
 	text, ok := e.getenv(name)

@@ -39,6 +39,9 @@ type Entry struct {
 	link  bool
 }
 
+// Expected returns the entry of a file that is yet to be written.
+func Expected(p string) Entry { return Entry{Path: p, ID: idOf(p)} }
+
 type folder struct {
 	path, realPath string
 	entries        []fs.DirEntry // sorted by name

@@ -1,0 +1,200 @@
+package manifest
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+// A Generation is what a generate step does. Its command runs in the target's Dir; the other paths start at the root's.
+type Generation struct {
+	Command   []string
+	CommandAt problem.Place
+	Env       []string // NAME=VALUE
+	Inputs    []string
+	OutDir    string
+	Outputs   []string
+	Stdout    string // the one of Outputs that takes what the command prints, or ""
+	Always    bool
+}
+
+// commandOf returns the last of the layers that has a command.
+func commandOf(layers []*layer) *layer {
+	for _, l := range slices.Backward(layers) {
+		if l.table.has(keyCommand) {
+			return l
+		}
+	}
+	return layers[0]
+}
+
+// mentionCommand finds the targets that a step's command names. They are needed to order the steps, whose outputs in
+// turn are needed to read the command.
+func (r *resolver) mentionCommand(layers []*layer) {
+	l := commandOf(layers)
+	r.mentioned = nil
+	r.command(l.table, nil)
+	l.mention(r.mentioned, l.table.get(keyCommand))
+	for _, l := range layers {
+		for i := range l.mentions {
+			l.mentions[i].read = true
+		}
+	}
+}
+
+// outputNames returns a step's outputs as they are written, with that of stdout last.
+func (r *resolver) outputNames(t *table) []value {
+	var names []value
+	var stdout value
+	for _, part := range append([]*table{t}, t.get(keyGenerateWhen).tables...) {
+		if part == t || r.holds(part.sub(keyIf)) {
+			names = append(names, r.values(part, keyOutputs)...)
+			stdout = last(append([]value{stdout}, r.values(part, keyStdout)...))
+		}
+	}
+	if stdout.text != "" {
+		names = append(slices.DeleteFunc(names, func(v value) bool { return v.text == stdout.text }), stdout)
+	}
+	return names
+}
+
+func (r *resolver) completeGenerator(n *node) {
+	t, whole := n.target, merge(n.own, nil)
+	written := commandOf(n.own).table
+	g := &Generation{
+		CommandAt: written.get(keyCommand).at, Env: texts(whole[keyEnv]), OutDir: r.context.Output(Generator, t.Name),
+		Always: last(whole[keyAlways]).text == "true",
+	}
+	if stdout := last(whole[keyStdout]).text; stdout != "" {
+		g.Stdout = path.Join(g.OutDir, stdout)
+	}
+	lists := map[string][]string{varOutDir: {r.tree.Abs(g.OutDir)}}
+	for _, name := range r.distinctOutputs(r.outputNames(n.own[0].table)) {
+		output := path.Join(g.OutDir, name)
+		if g.Outputs = append(g.Outputs, output); output != g.Stdout {
+			lists[varOutputs] = append(lists[varOutputs], r.tree.Abs(output))
+		}
+	}
+	g.Inputs = r.inputs(n, whole[keyInputs])
+	for _, input := range g.Inputs {
+		// Tools copy these paths into what they write, which should be the same in every checkout.
+		if input = glob.Rel(t.Dir, input); strings.ContainsAny(input[:1], "-@") {
+			input = "./" + input
+		}
+		lists[varInputs] = append(lists[varInputs], input)
+	}
+	g.Command = r.command(written, lists)
+	t.Generation, t.Settings, n.exported = g, &Settings{}, []*layer{includeLayer(g.OutDir, t.At)}
+	n.setDeps(n.own)
+	if !n.faulty {
+		r.checkGenerator(n)
+	}
+}
+
+func (r *resolver) checkGenerator(n *node) {
+	t, g := n.target, n.target.Generation
+	if len(g.Command) == 0 || g.Command[0] == "" {
+		r.report.add(t.At, fmt.Sprintf("the generate step %s has no command", t.Name), keyCommand.usage())
+	}
+	if len(g.Outputs) == 0 {
+		r.report.add(t.At, fmt.Sprintf("the generate step %s has no output", t.Name),
+			`list the files that it writes, like outputs = ["tables.h"], or keep what it prints with stdout = "tables.h"`)
+	}
+	for _, l := range n.own {
+		for _, builtin := range l.builtins {
+			r.report.add(builtin.At, fmt.Sprintf("a generate step compiles and links nothing, so it cannot use %s", builtin.Name),
+				"move it to the deps of the target that needs it")
+		}
+	}
+}
+
+// distinctOutputs refuses outputs that some file system could not hold side by side.
+func (r *resolver) distinctOutputs(outputs []value) (names []string) {
+	taken := map[string]string{} // by the lower case of an output, or of a folder on the way to it with a slash
+	for _, v := range outputs {
+		folded := strings.ToLower(v.text)
+		if taken[folded] == v.text {
+			continue
+		}
+		other := taken[folded] + taken[folded+"/"]
+		for dir := path.Dir(folded); dir != "." && other == ""; dir = path.Dir(dir) {
+			other, taken[dir+"/"] = taken[dir], v.text
+		}
+		if other != "" {
+			r.report.add(v.at, fmt.Sprintf("the outputs %q and %q would collide", other, v.text), "rename one")
+		}
+		taken[folded], names = v.text, append(names, v.text)
+	}
+	return names
+}
+
+func (r *resolver) inputs(n *node, written []value) (inputs []string) {
+	for _, s := range r.selectors(n.target.Dir, written) {
+		if r.isBuilt(s.pattern.Base) {
+			inputs = append(inputs, r.builtInputs(n, s)...)
+			continue
+		}
+		files, err := r.files(n.target.Dir, s.text, s.pattern)
+		if err != nil {
+			r.report.addError(s.at, err)
+		}
+		for _, file := range files {
+			inputs = append(inputs, file.Path)
+		}
+	}
+	return unique(inputs)
+}
+
+// builtInputs returns the outputs of n's dependencies that an entry of inputs stands for.
+func (r *resolver) builtInputs(n *node, s selector) (inputs []string) {
+	for _, e := range n.edges {
+		var outputs []string
+		switch dep := e.to.target; {
+		case dep.Generation != nil:
+			outputs = dep.Generation.Outputs
+		case dep.Image != nil:
+			outputs = dep.Image.Files
+		default:
+			outputs = []string{r.context.Output(dep.Kind, dep.Name)}
+		}
+		inputs = append(inputs, slices.DeleteFunc(slices.Clone(outputs), func(output string) bool { return !s.pattern.Match(output) })...)
+	}
+	if len(inputs) == 0 {
+		r.report.add(s.at, fmt.Sprintf("no step writes %q", s.pattern.Base), "${target.NAME} is a step's one output, or the folder of its several")
+	}
+	return inputs
+}
+
+// command reads a step's command. An argument that holds a list's variable is repeated for each item of the list.
+func (r *resolver) command(t *table, lists map[string][]string) (command []string) {
+	defer func() { r.local = nil }()
+	for _, v := range t.get(keyCommand).values {
+		r.local = map[string]string{}
+		several, items := "", []string{""}
+		_, err := substitute(v.text, func(name string) (string, error) {
+			switch list := lists[name]; {
+			case !slices.Contains(commandVariables, name) || name == several:
+			case len(list) == 1 || lists == nil:
+				r.local[name] = strings.Join(list, "")
+			case several != "":
+				return "", &fault{fmt.Sprintf("one argument cannot hold both ${%s} and ${%s}, which are lists", several, name), "give each its own"}
+			default:
+				several, items = name, list
+			}
+			return "", nil
+		})
+		if err != nil {
+			r.report.addError(v.at, err)
+			continue
+		}
+		for _, item := range items {
+			r.local[several] = item
+			command = append(command, texts(r.values(&table{file: t.file, entries: []entry{{key: keyCommand, values: []value{v}}}}, keyCommand))...)
+		}
+	}
+	return command
+}

@@ -1,0 +1,81 @@
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+// A mention is a ${target.NAME} in a table.
+type mention struct {
+	name string
+	at   problem.Place
+	read bool // the build reads the file; otherwise only a program will, when it runs
+}
+
+func (l *layer) mention(names []string, e entry) {
+	atRunTime := e.key == keyDefines || e.key == keyArgs || e.key == keyEnv
+	for _, name := range names {
+		l.mentions = append(l.mentions, mention{name, e.at, !atRunTime})
+	}
+}
+
+// outputOf returns the value of ${target.NAME}.
+func (r *resolver) outputOf(name string) (string, error) {
+	d, declared := r.declared[name]
+	switch {
+	case !declared:
+		return "", &fault{fmt.Sprintf("${target.%s} names no target", name), problem.Suggest(name, slices.Sorted(maps.Keys(r.declared)))}
+	case r.leftOut[name] != nil:
+		return "", r.leftOut[name].fault()
+	case d.Kind == Headers:
+		return "", &fault{fmt.Sprintf("${target.%s} has no value, since a headers target makes no file", name), "put it in deps"}
+	}
+	// What is read here is no part of the value that asked.
+	mentioned := append(r.mentioned, name)
+	r.output = func(string) (string, error) {
+		return "", &fault{"the name of an output cannot depend on another", "write the value out"}
+	}
+	defer func() { r.mentioned, r.output = mentioned, r.outputOf }()
+
+	file := r.context.Output(d.Kind, name)
+	switch d.Kind {
+	case Image:
+		file += r.formatOf(d.table).Extension()
+	case Generator:
+		if r.built = append(r.built, file); len(r.outputNames(d.table)) == 1 {
+			file = path.Join(file, r.outputNames(d.table)[0].text)
+		}
+	}
+	r.built = unique(append(r.built, file))
+	return r.tree.Abs(file), nil
+}
+
+// isBuilt reports whether a path leads to what a ${target.NAME} has named, which need not exist yet.
+func (r *resolver) isBuilt(p string) bool {
+	return slices.ContainsFunc(r.built, func(built string) bool { return strings.HasPrefix(p+"/", built+"/") })
+}
+
+// parseOutput reads the name of a file in a step's own folder.
+func parseOutput(text string) (string, error) {
+	name := path.Clean(strings.ReplaceAll(text, `\`, "/"))
+	switch {
+	case name == "." || name == ".." || strings.HasPrefix(name, "../") || path.IsAbs(name) || strings.Contains(name, ":"):
+		return "", &fault{
+			cause: fmt.Sprintf("the output %q is not inside the step's own folder", text),
+			fix:   `give just a name, like "tables.h": it lands under out/, where the targets that depend on it look`,
+		}
+	case strings.ContainsAny(name, "*?"):
+		return "", &fault{fmt.Sprintf("the output %q is a glob", text), "name each file, since they must be known before the step runs"}
+	}
+	return parsePath(name)
+}
+
+// includeLayer passes a folder of generated headers to those that depend on its maker.
+func includeLayer(dir string, at problem.Place) *layer {
+	return &layer{entries: []entry{{key: keyInclude, values: []value{{text: dir, at: at}}}}, connected: true}
+}
