@@ -1,13 +1,16 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/deps"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/lists"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -22,6 +25,27 @@ func (pl *plan) deviceGroups(target *manifest.Target) []toolchain.DeviceGroup {
 		}
 	}
 	return groups
+}
+
+// deviceLinkFor returns what must precede a host link. With no groups, nothing must.
+func (pl *plan) deviceLinkFor(ctx context.Context, target *manifest.Target, link toolchain.Link) (toolchain.DeviceLink, error) {
+	device := toolchain.DeviceLink{Groups: pl.deviceGroups(target), Libs: slices.Clone(link.Libs), LibDirs: link.LibDirs}
+	// What a shared library has linked in is no longer relocatable.
+	libraries, err := pl.librariesOf(ctx, deps.Builtins(deps.Embedded(target)...))
+	if err != nil {
+		return device, err
+	}
+	for _, library := range libraries {
+		device.Libs = lists.AppendNew(device.Libs, library.DeviceFiles...)
+		if library.NeedsDeviceLink && len(device.Groups) == 0 {
+			recipe, err := pl.tools.Recipe(ctx, toolchain.CUDA, toolchain.Settings{Arch: target.Settings.Arch, CUDAFlags: target.Settings.CUDAFlags, RDC: true})
+			if err != nil {
+				return device, placed(err, cmp.Or(target.Settings.ArchAt, target.At))
+			}
+			device.Groups = []toolchain.DeviceGroup{{Name: target.Name, Recipes: []*toolchain.Recipe{recipe}}}
+		}
+	}
+	return device, nil
 }
 
 func (pl *plan) lowerDeviceLink(ctx context.Context, target *manifest.Target, link toolchain.DeviceLink) (object string, err error) {

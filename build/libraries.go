@@ -34,6 +34,18 @@ func (pl *plan) librariesOf(ctx context.Context, builtins []manifest.Builtin) ([
 	return libraries, nil
 }
 
+// libraryFolders returns where Windows should seek the DLLs of the targets' built-in dependencies.
+func libraryFolders(tools *toolchain.Toolchain, targets []*manifest.Target) (dirs []string) {
+	if tools.System() != "windows" {
+		return nil
+	}
+	for _, builtin := range deps.Builtins(targets...) {
+		library, _ := tools.Library(context.Background(), builtin.Name) // the build says why one is missing
+		dirs = append(dirs, library.Folders()...)
+	}
+	return dirs
+}
+
 // withLibraries adds to a source's settings what the target's built-in dependencies need.
 func (pl *plan) withLibraries(ctx context.Context, target *manifest.Target, language toolchain.Language, settings toolchain.Settings) (toolchain.Settings, error) {
 	libraries, err := pl.librariesOf(ctx, deps.Compiled(target))

@@ -95,8 +95,12 @@ func (pl *plan) lowerLink(ctx context.Context, target *manifest.Target, low *low
 	if err != nil {
 		return err
 	}
-	if groups := pl.deviceGroups(target); len(groups) > 0 {
-		object, err := pl.lowerDeviceLink(ctx, target, toolchain.DeviceLink{Groups: groups, Libs: link.Libs, LibDirs: link.LibDirs})
+	device, err := pl.deviceLinkFor(ctx, target, link)
+	if err != nil {
+		return err
+	}
+	if len(device.Groups) > 0 {
+		object, err := pl.lowerDeviceLink(ctx, target, device)
 		if err != nil {
 			return err
 		}

@@ -76,6 +76,9 @@ func (gnu) link(ctx context.Context, t *Toolchain, tools *linkTools, l Link) (co
 	return Command{Args: driverArgs(driver, tools, l), Tools: driver.identity + tools.identity + chosen, Env: t.finder.env.Only(linkVariables...)}, err
 }
 
+// staticRuntimeFlags link the parts of the C library that NVIDIA's archives call.
+var staticRuntimeFlags = []string{"-ldl", "-lrt", "-lpthread"}
+
 func driverArgs(driver *Compiler, tools *linkTools, l Link) []string {
 	args := slices.Concat([]string{driver.Path, "-o", l.Output}, tools.LinkerFlags)
 	args = appendIf(args, l.Product != Program, "-shared")
@@ -99,7 +102,7 @@ func driverArgs(driver *Compiler, tools *linkTools, l Link) []string {
 	}
 	args = appendIf(args, len(libs) > 1, "-Wl,--end-group")
 	args = append(args, tools.external...)
-	args = appendIf(args, l.Runtime == StaticRuntime, "-ldl", "-lrt", "-lpthread")
+	args = appendIf(args, l.Runtime == StaticRuntime, staticRuntimeFlags...)
 	args = appendIf(args, l.InheritRunPaths, "-Wl,--disable-new-dtags")
 	for _, dir := range l.RunPaths {
 		if !path.IsAbs(dir) {

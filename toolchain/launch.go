@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -30,6 +29,15 @@ func (t *Toolchain) Launch(program string, libDirs []string) (args, variables []
 	return []string{wine, program}, appendIf(variables, env.Get("WINEDEBUG") == "", "WINEDEBUG=-all,err+module")
 }
 
+// Folders returns the library's share of the libDirs of Launch.
+func (l Library) Folders() []string {
+	dirs := lists.AppendNew(slices.Clone(l.LibDirs), l.RunPaths...)
+	for _, file := range l.Files {
+		dirs = lists.AppendNew(dirs, filepath.Dir(file))
+	}
+	return dirs
+}
+
 // dllDirs returns where DLLs may be, given the folders of their import libraries. The project's own lie beside its
 // programs, where Windows looks first.
 func (t *Toolchain) dllDirs(libDirs []string) []string {
@@ -47,8 +55,5 @@ func (t *Toolchain) dllDirs(libDirs []string) []string {
 		}
 	}
 	dirs = appendIf(dirs, !t.Host.facts.ClangCL, filepath.Dir(t.Host.Path)) // for the sanitizer's runtime
-	return slices.DeleteFunc(dirs, func(dir string) bool {
-		_, err := os.Stat(dir)
-		return err != nil
-	})
+	return existing(dirs)
 }

@@ -6,13 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/cudabuild/cudabuild/internal/lists"
-	"github.com/cudabuild/cudabuild/toolchain/internal/cudalib"
 )
-
-// LibraryNames returns the names of the CUDA libraries, such as "cublas".
-func LibraryNames() []string { return cudalib.Names() }
 
 // A Library is what it takes to use something that the project does not build.
 type Library struct {
@@ -26,6 +20,12 @@ type Library struct {
 	LinkFlags []string // come after the project's own libraries, and just before Files
 	Files     []string // in link order, with the libraries that it needs
 	RunPaths  []string // folders that the loader does not search by itself
+
+	LastFlags       []string // for the link, after Files
+	InheritRunPaths bool     // as in Link
+	LibDirs         []string // more folders, besides those of Files, in or beside which its DLLs are
+	DeviceFiles     []string // the archives that a device link should take
+	NeedsDeviceLink bool     // also where the project has no relocatable device code
 }
 
 // Library finds a dependency that is no target, by its name in a manifest.
@@ -35,6 +35,14 @@ func (t *Toolchain) Library(ctx context.Context, name string) (Library, error) {
 		return t.qtModule(ctx, member)
 	case "python", "pybind11", "torch":
 		return t.pythonLibrary(ctx, name)
+	case "pkg":
+		return t.packageLibrary(ctx, member)
+	case "openmp":
+		return t.openMPLibrary()
+	case "mpi":
+		return t.mpiLibrary(ctx)
+	case "threads":
+		return t.threadsLibrary(), nil
 	case "cuda":
 		if err := t.checkToolkit(); err != nil {
 			return Library{}, err
@@ -80,69 +88,6 @@ func (k *Toolkit) sideDirs(subfolders ...string) []string {
 		}
 	}
 	return dirs
-}
-
-// Has reports whether all the named libraries are installed.
-func (k *Toolkit) Has(libraries []string) bool {
-	return !slices.ContainsFunc(libraries, func(name string) bool {
-		_, err := k.Library(name)
-		return err != nil
-	})
-}
-
-// Library finds one of the toolkit's libraries.
-func (k *Toolkit) Library(name string) (Library, error) {
-	wanted, ok := cudalib.Lookup(name)
-	if !ok {
-		return Library{}, unknownLibrary(name)
-	}
-	// Another toolkit's libraries in the system's folders would not fit; those that are released apart do.
-	systemToo := len(k.IncludeDirs()) == 0 || wanted.Conda != "" && wanted.Redist == ""
-	includeDirs := appendIf(slices.Concat(k.IncludeDirs(), k.sideDirs("include")), systemToo, systemIncludeDirs...)
-	header, ok := findFile(includeDirs, wanted.Header)
-	if !ok {
-		return Library{}, k.lacks(name, wanted.Header, includeDirs)
-	}
-	found := Library{Include: without([]string{strings.TrimSuffix(filepath.ToSlash(header), "/"+wanted.Header)}, systemIncludeDirs)}
-	for _, part := range cudalib.WithNeeds([]cudalib.Library{wanted}) {
-		dirs := appendIf(slices.Concat(k.runtimeDirs(), k.sideDirs("lib64", "lib")), systemToo, systemLibDirs...)
-		if part.Stub {
-			dirs = slices.Concat(k.facts.LibDirs, k.sideDirs("lib64/stubs", "lib/stubs"), systemLibDirs)
-		}
-		for _, file := range part.Files {
-			path, ok := findFile(dirs, k.sharedName(file))
-			if !ok {
-				return Library{}, k.lacks(name, k.sharedName(file), dirs)
-			}
-			found.Files = append(found.Files, path)
-			if !part.Stub {
-				found.RunPaths = lists.AppendNew(found.RunPaths, without([]string{filepath.Dir(path)}, systemLibDirs)...)
-			}
-		}
-	}
-	return found, nil
-}
-
-// sharedName returns the file to link against for one of the toolkit's shared libraries.
-func (k *Toolkit) sharedName(name string) string {
-	switch {
-	case !k.facts.Windows:
-		return "lib" + name + ".so"
-	case name == "nvidia-ml":
-		return "nvml.lib"
-	}
-	return name + ".lib"
-}
-
-func (k *Toolkit) lacks(library, file string, dirs []string) error {
-	return &Error{
-		Cause: fmt.Sprintf("CUDA %s in %s has no cuda::%s: %s is not in %s", k.Version, k.Root, library, file, dirs[0]),
-		Fix:   fmt.Sprintf("add it to that toolkit, or run `cudabuild toolkit install --with %s`, or set install = true under [cuda]", library),
-	}
-}
-
-func unknownLibrary(name string) error {
-	return &Error{Cause: fmt.Sprintf("there is no CUDA library %q", name), Fix: "choose from: " + strings.Join(LibraryNames(), ", ")}
 }
 
 // runtimeFile returns the path of one of the runtime's own libraries.

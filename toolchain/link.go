@@ -125,6 +125,7 @@ func (t *Toolchain) Link(ctx context.Context, l Link) (Command, error) {
 	tools.external, l.RunPaths = linkWords(l.External), slices.Clone(l.RunPaths)
 	for _, library := range l.External {
 		l.RunPaths = lists.AppendNew(l.RunPaths, library.RunPaths...)
+		l.InheritRunPaths = l.InheritRunPaths || library.InheritRunPaths
 	}
 	if l.CUDA {
 		runtime, err := t.addCUDA(&l)

@@ -22,6 +22,7 @@ type Toolkit struct {
 	NVCC    string
 	Origin  string // how it was found, such as "PATH" or "CUDA_HOME"
 
+	finder      *Finder
 	identity    string
 	facts       toolkitFacts
 	gpus        []gpuName // those it compiles for, in ascending order
@@ -53,7 +54,7 @@ func (f *Finder) toolkit(ctx context.Context, found choice) (*Toolkit, error) {
 		return nil, unusable(ctx, nvcc+" does not work as nvcc", err)
 	}
 	facts := answer.Value
-	k := &Toolkit{Version: facts.Version, Root: facts.Root, NVCC: nvcc, Origin: found.origin, identity: answer.Identity, facts: facts}
+	k := &Toolkit{Version: facts.Version, Root: facts.Root, NVCC: nvcc, Origin: found.origin, finder: f, identity: answer.Identity, facts: facts}
 	for _, arch := range parseArchs(facts.Archs) {
 		k.gpus = append(k.gpus, arch.gpu)
 	}

@@ -54,6 +54,7 @@ func linkWords(libraries []Library) []string {
 				words = append(words, file)
 			}
 		}
+		words = append(words, library.LastFlags...)
 	}
 	return words
 }

@@ -29,7 +29,7 @@ func BuiltinNames() []string {
 	for i, name := range names {
 		names[i] = cudaPrefix + name
 	}
-	return append(names, "pkg::", "openmp", "mpi", "threads", "qt::", manifest.PythonHeaders, "pybind11", "torch")
+	return append(names, "pkg::", "openmp", "mpi", "threads", "qt::", manifest.PythonHeaders, "pybind11", "torch", "torch::cuda")
 }
 
 // Builtins returns the targets' built-in dependencies, each once.

@@ -15,27 +15,37 @@ type Library struct {
 	Needs  []string // every other Name that must be linked too, indirect ones included
 	Stub   bool     // linked from lib/stubs, which must never be in an rpath
 
+	Static     bool   // its files are archives
+	DeviceCode bool   // they hold relocatable device code, and link only after a device link
+	Apart      string // what variables and pip call it, if NVIDIA releases it apart from the toolkit
+
 	// Both are empty for what comes with the compiler.
 	Conda  string // the conda-forge package
 	Redist string // the component of NVIDIA's redistributable archives, if they have it
+
+	CondaStatic string // the package of its archives, if Conda has only their headers
+	SplitIn     int    // before this major version of CUDA, it came with the compiler
 }
+
+// Support is the library that static ones are linked with where there is one. Windows has none.
+const Support = "culibos"
 
 // Lookup returns the library that has this name or alias.
 func Lookup(name string) (Library, bool) {
 	if canonical, ok := aliases[name]; ok {
 		name = canonical
 	}
-	at := slices.IndexFunc(catalogue, func(l Library) bool { return l.Name == name })
+	at := slices.IndexFunc(catalogue(), func(l Library) bool { return l.Name == name })
 	if at < 0 {
 		return Library{}, false
 	}
-	return catalogue[at], true
+	return catalogue()[at], true
 }
 
 // Names returns all that Lookup accepts, sorted.
 func Names() []string {
 	names := slices.Collect(maps.Keys(aliases))
-	for _, library := range catalogue {
+	for _, library := range catalogue() {
 		names = append(names, library.Name)
 	}
 	slices.Sort(names)

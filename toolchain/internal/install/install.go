@@ -128,8 +128,8 @@ func (in *installer) create(ctx context.Context) (root string, err error) {
 	if err != nil {
 		return "", err
 	}
-	packages, err := from.kind().packages(in.Libraries)
-	if err != nil {
+	// What the source has in no version is refused before the network is used.
+	if _, err := from.kind().packages(in.Libraries, ""); err != nil {
 		return "", err
 	}
 	offered, err := from.versions(ctx)
@@ -146,7 +146,10 @@ func (in *installer) create(ctx context.Context) (root string, err error) {
 		if _, err := readToolkit(kit.root); errors.Is(err, errNewerFormat) {
 			return "", err
 		}
-		err := in.install(ctx, from, kit, packages)
+		packages, err := kit.missing(in.Libraries)
+		if err == nil {
+			err = in.install(ctx, from, kit, packages)
+		}
 		if _, unavailable := errors.AsType[unavailableError](err); !unavailable {
 			return kit.home(), err
 		}

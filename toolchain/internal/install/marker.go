@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/internal/files"
@@ -100,7 +101,7 @@ func (kit toolkit) nvcc() string {
 
 // missing returns the packages that the libraries need and the toolkit lacks.
 func (kit toolkit) missing(libraries []cudalib.Library) ([]string, error) {
-	packages, err := kit.Source.packages(libraries)
+	packages, err := kit.Source.packages(libraries, kit.Version)
 	return slices.DeleteFunc(packages, func(name string) bool { return slices.Contains(kit.Packages, name) }), err
 }
 
@@ -148,13 +149,15 @@ const (
 )
 
 // packages returns the source's names for the libraries and all that they need, sorted.
-func (kind sourceKind) packages(libraries []cudalib.Library) ([]string, error) {
+func (kind sourceKind) packages(libraries []cudalib.Library, version string) ([]string, error) {
 	var names []string
+	digits, _, _ := strings.Cut(version, ".")
+	major, _ := strconv.Atoi(digits)
 	for _, library := range cudalib.WithNeeds(libraries) {
 		switch {
-		case library.Conda == "":
+		case library.Conda == "" || major < library.SplitIn || host.windows && library.Name == cudalib.Support:
 		case kind == fromConda:
-			names = append(names, library.Conda)
+			names = append(names, library.CondaPackages(major)...)
 		case library.Redist != "":
 			names = append(names, library.Redist)
 		default:

@@ -1,0 +1,136 @@
+package toolchain
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lists"
+)
+
+// libraryFromFlags sorts the flags that another tool gives for GCC into a Library for the host compiler.
+func (t *Toolchain) libraryFromFlags(compile, link []string) Library {
+	var library Library
+	var p preprocessor
+	rest := gnu{}.searchFlags(compile, &p)
+	for _, dir := range slices.Concat(p.include, p.system) {
+		// Naming one of the compiler's own folders would break the #include_next of its C++ library.
+		isDir := func(own string) bool { return filepath.Clean(own) == filepath.Clean(dir) }
+		if !slices.ContainsFunc(systemIncludeDirs, isDir) && !slices.ContainsFunc(t.Host.facts.IncludeDirs, isDir) {
+			library.Include = lists.AppendNew(library.Include, dir)
+		}
+	}
+	others := preprocessor{quote: p.quote, after: p.after, forced: p.forced}
+	for _, m := range p.macros {
+		if m.undefine {
+			others.macros = append(others.macros, m)
+		} else {
+			library.Defines = append(library.Defines, m.text)
+		}
+	}
+	if strings.Contains(p.std, "++") {
+		library.Std = strings.NewReplacer("0x", "11", "1y", "14", "1z", "17", "2a", "20", "2b", "23", "2c", "26").Replace(p.std)
+	}
+	files := t.linkedFiles(link)
+	library.RunPaths = runPathsTo(files...)
+	for _, file := range files {
+		if !isSystemLibDir(filepath.Dir(file)) {
+			library.LibDirs = lists.AppendNew(library.LibDirs, filepath.Dir(file))
+			library.DeviceFiles = appendIf(library.DeviceFiles, isArchive(file), file)
+		}
+	}
+	if t.Host.Family == MSVC {
+		rest, library.LinkFlags = slices.DeleteFunc(rest, isOnlyForGCC), microsoftLinkFlags(link)
+	} else {
+		library.LinkFlags = slices.DeleteFunc(slices.Clone(link), func(flag string) bool {
+			return strings.HasPrefix(flag, "-L") && isSystemLibDir(flag[len("-L"):])
+		})
+	}
+	library.HostFlags = append(rest, t.dialect.preprocessorFlags(&others)...)
+	return library
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+func isOnlyForGCC(flag string) bool { return hasAnyPrefix(flag, "-pthread", "-f", "-m", "-W") }
+
+func isArchive(file string) bool { return filepath.Ext(file) == ".a" }
+
+func isSystemLibDir(dir string) bool {
+	dir = filepath.ToSlash(filepath.Clean(dir))
+	return slices.Contains(systemLibDirs, dir) || slices.Contains(systemLibDirs, "/usr"+dir)
+}
+
+// splitLinkFlags returns the folders of -L, the names of -l that are no part of the C library, and the rest.
+func splitLinkFlags(flags []string) (dirs, names, rest []string) {
+	rest = takeFlags(flags, []valueFlag{{"-L", appendTo(&dirs)}, {"-l", appendTo(&names)}})
+	return dirs, without(names, inCRT), rest
+}
+
+// findLibrary returns the file that a linker takes for a name, or "". Patterns spell the file, with * for the name.
+func findLibrary(dirs []string, name string, patterns ...string) string {
+	if file, exact := strings.CutPrefix(name, ":"); exact {
+		name, patterns = file, []string{"*"}
+	}
+	for _, dir := range dirs {
+		for _, pattern := range patterns {
+			if path, ok := findFile([]string{dir}, strings.Replace(pattern, "*", name, 1)); ok {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+var microsoftLibraries = []string{"*.lib", "lib*.lib"}
+
+// linkedFiles returns the libraries that flags name, as far as they can be found.
+func (t *Toolchain) linkedFiles(flags []string) (files []string) {
+	dirs, names, rest := splitLinkFlags(flags)
+	patterns := microsoftLibraries
+	if t.Host.Family != MSVC {
+		dirs, patterns = append(dirs, systemLibDirs...), []string{"lib*.so", "lib*.a"}
+	}
+	for _, name := range names {
+		files = lists.AppendNew(files, findLibrary(dirs, name, patterns...))
+	}
+	files = append(files, slices.DeleteFunc(rest, func(word string) bool { return !isLibraryFile(word) })...)
+	return without(files, []string{""})
+}
+
+func isSharedObject(file string) bool { return strings.Contains(filepath.Base(file)+".", ".so.") }
+
+func isLibraryFile(word string) bool {
+	return filepath.IsAbs(word) && (isSharedObject(word) || isArchive(word) || filepath.Ext(word) == ".lib")
+}
+
+// runPathsTo returns the folders that the loader must be told of to find the shared ones among some libraries.
+func runPathsTo(files ...string) (dirs []string) {
+	for _, file := range files {
+		// The loader asks for the name inside the library, which may exist only where a link points.
+		target, _ := filepath.EvalSymlinks(file)
+		home := filepath.Dir(cmp.Or(target, file))
+		if !isSharedObject(file) || isSystemLibDir(home) || filepath.Base(home) == "stubs" {
+			continue
+		}
+		for _, dir := range []string{filepath.Dir(file), home} {
+			if !isSystemLibDir(dir) && filepath.Base(dir) != "stubs" {
+				dirs = lists.AppendNew(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
+
+func microsoftLinkFlags(flags []string) []string {
+	dirs, names, rest := splitLinkFlags(flags)
+	words := append(prefixed("/LIBPATH:", dirs), slices.DeleteFunc(rest, isOnlyForGCC)...)
+	for _, name := range names {
+		name = strings.TrimSuffix(name, ".lib")
+		words = append(words, cmp.Or(findLibrary(dirs, name, microsoftLibraries...), msvc{}.libraryFile(name)))
+	}
+	return words
+}

@@ -1,0 +1,162 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
+)
+
+var (
+	mpiHomes    = []string{"MPI_HOME", "MPI_ROOT", "I_MPI_ROOT"}
+	mpiWrappers = []string{"mpicxx", "mpic++", "mpicc"}
+	// Fedora keeps them off PATH until a module is loaded.
+	mpiSystemDirs = []string{"/usr/lib64/openmpi/bin", "/usr/lib64/mpich/bin"}
+)
+
+// mpiFacts are the words of the command that a wrapper would run.
+type mpiFacts struct {
+	Compile, Link []string
+	Refusal       *Error
+}
+
+// mpiLibrary takes the flags of MPI's compiler wrapper, so that the project's own compilers can do without it.
+func (t *Toolchain) mpiLibrary(ctx context.Context) (Library, error) {
+	if t.Host.Family == MSVC {
+		return t.microsoftMPI()
+	}
+	f := t.finder
+	wrapper, err := t.mpiWrapper()
+	if err != nil {
+		return Library{}, err
+	}
+	variables := slices.DeleteFunc(slices.Clone(f.env), func(entry string) bool {
+		return !hasAnyPrefix(entry, "OMPI_", "OPAL_", "MPICH_", "MPICXX_", "MPICC_", "I_MPI_") || strings.HasPrefix(entry, "OMPI_MCA_")
+	})
+	slices.Sort(variables)
+	program := t.realPath(wrapper)
+	answer, err := probe.Ask(f.probes, append([]string{"mpi", wrapper, program}, variables...), func() (mpiFacts, []string, error) {
+		facts := t.askMPIWrapper(ctx, wrapper)
+		// Open MPI's wrappers are one program, which reads its flags from a file.
+		data := filepath.Join(filepath.Dir(program), "../share/openmpi", filepath.Base(wrapper)+"-wrapper-data.txt")
+		return facts, append(t.linkedFiles(facts.Link), wrapper, data), ctx.Err()
+	})
+	if err != nil {
+		return Library{}, err
+	}
+	if answer.Value.Refusal != nil {
+		return Library{}, answer.Value.Refusal
+	}
+	library := t.libraryFromFlags(answer.Value.Compile, answer.Value.Link)
+	// A wrapper can be installed without the headers.
+	dirs := slices.Concat(library.Include, t.Host.facts.IncludeDirs)
+	if _, ok := findFile(dirs, "mpi.h"); !ok {
+		return Library{}, missingMPI(fmt.Sprintf("%s is there, but mpi.h is not in %s", wrapper, strings.Join(dirs, ", ")))
+	}
+	// The wrapper for C does not link the old C++ bindings, which mpi.h would otherwise refer to.
+	library.Defines = appendIf(library.Defines, strings.HasPrefix(filepath.Base(wrapper), "mpicc"), "OMPI_SKIP_MPICXX", "MPICH_SKIP_MPICXX")
+	return library, nil
+}
+
+func (t *Toolchain) mpiWrapper() (string, error) {
+	env := t.finder.env
+	if named := t.finder.choose(choice{}, "MPICXX", "MPICC"); named.name != "" {
+		path, ok := env.LookPath(named.name)
+		if !ok {
+			return "", &Error{Cause: fmt.Sprintf("%s names %q, which was not found", named.origin, named.name), Fix: "set it to the path of mpicxx, or unset it"}
+		}
+		return path, nil
+	}
+	if strings.HasPrefix(filepath.Base(t.Host.Path), "mpi") {
+		return t.Host.Path, nil
+	}
+	dirs := slices.Concat(env.Folders(), inFolders(foldersIn(env.Get("CONDA_PREFIX")), "bin"), mpiSystemDirs)
+	searched := "searched MPICXX, " + strings.Join(mpiHomes, ", ") + ", PATH, CONDA_PREFIX and " + strings.Join(mpiSystemDirs, ", ")
+	if home := t.finder.choose(choice{}, mpiHomes...); home.name != "" {
+		dirs = inFolders(foldersIn(home.name), "bin")
+		searched = fmt.Sprintf("searched only %s, since %s is set", strings.Join(dirs, ", "), home.origin)
+	}
+	for _, path := range inFolders(dirs, mpiWrappers...) {
+		if wrapper, ok := env.Program(path); ok {
+			return wrapper, nil
+		}
+	}
+	return "", missingMPI(fmt.Sprintf("there is no %s (%s)", strings.Join(mpiWrappers, " or "), searched))
+}
+
+// inFolders returns the path of each name in each folder.
+func inFolders(dirs []string, names ...string) (paths []string) {
+	for _, dir := range dirs {
+		for _, name := range names {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
+
+func missingMPI(why string) *Error {
+	return &Error{
+		Cause: "mpi was not found: " + why,
+		Fix:   "install it (Debian: libopenmpi-dev or libmpich-dev; conda-forge: openmpi or mpich), or set MPICXX to its mpicxx, or MPI_HOME to its folder",
+	}
+}
+
+func (t *Toolchain) askMPIWrapper(ctx context.Context, wrapper string) mpiFacts {
+	var said []string
+	for _, option := range []string{"-show", "--showme", "-link_info"} {
+		text, err := t.finder.ask(ctx, wrapper, option)
+		words, _ := shellquote.Split(text)
+		if facts := sortMPIFlags(words); err == nil && len(facts.Link) > 0 {
+			return facts
+		}
+		said = append(said, strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:]))
+	}
+	return mpiFacts{Refusal: missingMPI(fmt.Sprintf("%s does not tell its flags: to -show it says %q", wrapper, said[0]))}
+}
+
+// sortMPIFlags drops the compiler, and the flags for optimisation and hardening that MPI itself was built with.
+func sortMPIFlags(words []string) (facts mpiFacts) {
+	for i := 0; i < len(words); i++ {
+		word, flag := words[i], words[i:i+1]
+		if slices.Contains([]string{"-I", "-isystem", "-D", "-L", "-l", "-Xlinker"}, word) && i+1 < len(words) {
+			flag = words[i : i+2]
+			i++
+		}
+		facts.Compile = appendIf(facts.Compile, hasAnyPrefix(word, "-I", "-isystem", "-D", "-pthread"), flag...)
+		facts.Link = appendIf(facts.Link, hasAnyPrefix(word, "-L", "-l", "-Wl,", "-Xlinker", "-pthread") || isLibraryFile(word), flag...)
+	}
+	return facts
+}
+
+// microsoftMPI finds MS-MPI or Intel's, which have no wrapper that could be asked.
+func (t *Toolchain) microsoftMPI() (Library, error) {
+	env := t.finder.env
+	under := func(origin string, roots ...string) place {
+		return place{origin, inFolders(roots, "include", "Include"), inFolders(roots, "lib/x64", "Lib/x64", "lib/release", "lib")}
+	}
+	places := []place{
+		{"MSMPI_INC and MSMPI_LIB64", foldersIn(env.Get("MSMPI_INC")), foldersIn(env.Get("MSMPI_LIB64"))},
+		under("CONDA_PREFIX", inFolders(foldersIn(env.Get("CONDA_PREFIX")), "Library")...),
+		{"INCLUDE and LIB", t.Host.facts.SDKDirs, strings.Split(env.Get("LIB"), ";")},
+	}
+	if home := t.finder.choose(choice{}, mpiHomes...); home.name != "" {
+		places = slices.Insert(places, 0, under(home.origin, foldersIn(home.name)...))
+	}
+	for _, p := range places {
+		for _, name := range []string{"msmpi.lib", "impi.lib"} {
+			header, hasHeader := findFile(p.include, "mpi.h")
+			if file, ok := findFile(p.lib, name); ok && hasHeader {
+				return Library{Include: without([]string{filepath.Dir(header)}, t.Host.facts.SDKDirs), Files: []string{file}}, nil
+			}
+		}
+	}
+	return Library{}, &Error{
+		Cause: fmt.Sprintf("mpi was not found: there is no mpi.h with msmpi.lib or impi.lib (searched %s)", describePlaces(places)),
+		Fix:   "install Microsoft MPI and its SDK (conda-forge: msmpi), or set MPI_HOME to the SDK's folder",
+	}
+}

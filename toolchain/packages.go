@@ -1,0 +1,168 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/cudabuild/cudabuild/internal/process"
+	"github.com/cudabuild/cudabuild/toolchain/internal/environ"
+	"github.com/cudabuild/cudabuild/toolchain/internal/pkgconfig"
+	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
+)
+
+// packageFacts are pkg-config's answers about one package.
+type packageFacts struct {
+	Version                  string
+	CFlags, Libs, StaticLibs []string
+	Refusal                  *Error
+}
+
+// packageLibrary finds pkg::NAME.
+func (t *Toolchain) packageLibrary(ctx context.Context, text string) (Library, error) {
+	request, ok := pkgconfig.ParseRequest(text)
+	if !ok {
+		return Library{}, &Error{
+			Cause: fmt.Sprintf("%q does not name one package", "pkg::"+text),
+			Fix:   `write it like "pkg::zlib" or "pkg::zlib >= 1.2, < 2", and put the folder of its .pc file in PKG_CONFIG_PATH`,
+		}
+	}
+	tool, err := t.pkgConfig(request.Name)
+	if err != nil {
+		return Library{}, err
+	}
+	variables := slices.DeleteFunc(slices.Clone(tool.env), func(entry string) bool { return !strings.HasPrefix(entry, "PKG_CONFIG") })
+	slices.Sort(variables)
+	question := slices.Concat([]string{"package", request.Name}, request.Conditions, tool.command, variables)
+	answer, err := probe.Ask(t.finder.probes, question, func() (packageFacts, []string, error) {
+		dirs := tool.searchPath(ctx)
+		return tool.describe(ctx, request, dirs), append(pkgconfig.Files(request.Name, dirs), tool.command[0]), ctx.Err()
+	})
+	facts := answer.Value
+	if err != nil {
+		return Library{}, err
+	}
+	if facts.Refusal != nil {
+		return Library{}, facts.Refusal
+	}
+	// An archive does not bring along what it needs.
+	if slices.ContainsFunc(t.linkedFiles(facts.Libs), isArchive) {
+		facts.Libs = facts.StaticLibs
+	}
+	library := t.libraryFromFlags(facts.CFlags, facts.Libs)
+	// The loader must also find what the package's own libraries need.
+	library.RunPaths = runPathsTo(t.linkedFiles(slices.Concat(facts.Libs, facts.StaticLibs))...)
+	library.Version, library.InheritRunPaths = facts.Version, len(library.RunPaths) > 0
+	return library, nil
+}
+
+// A pkgConfig is that program, ready to run.
+type pkgConfig struct {
+	command []string
+	env     environ.Environ
+}
+
+func (t *Toolchain) pkgConfig(wanted string) (*pkgConfig, error) {
+	env := t.finder.env
+	commands, named := [][]string{{"pkg-config"}, {"pkgconf"}}, env.Get("PKG_CONFIG")
+	if named != "" {
+		words, _ := shellquote.Split(named)
+		commands = [][]string{{named}, append(words, "")[:max(len(words), 1)]}
+	}
+	for _, command := range commands {
+		if path, ok := env.LookPath(command[0]); ok {
+			return &pkgConfig{append([]string{path}, command[1:]...), pkgConfigEnv(env, named == "" && t.System() != runtime.GOOS)}, nil
+		}
+	}
+	if named != "" {
+		return nil, &Error{Cause: fmt.Sprintf("PKG_CONFIG names %q, which was not found", named), Fix: "set it to the path of pkg-config, or unset it"}
+	}
+	return nil, &Error{
+		Cause: fmt.Sprintf("pkg::%s needs pkg-config, and neither that nor pkgconf is on PATH", wanted),
+		Fix:   "install it (Debian: pkgconf; conda-forge: pkg-config), or set PKG_CONFIG to its path",
+	}
+}
+
+// pkgConfigEnv makes the answers complete, and good in any folder. With foreign, this system's own packages would not fit.
+func pkgConfigEnv(env environ.Environ, foreign bool) environ.Environ {
+	result := append(env.Without("PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR"), "PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1", "PKG_CONFIG_ALLOW_SYSTEM_LIBS=1")
+	for _, name := range []string{"PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR"} {
+		if _, set := process.LookupEnv(env, name); set || foreign {
+			result = append(result, name+"="+strings.Join(foldersIn(env.Get(name)), string(os.PathListSeparator)))
+		}
+	}
+	return result
+}
+
+// foldersIn returns the entries of a search path, as absolute paths.
+func foldersIn(list string) (dirs []string) {
+	for _, dir := range filepath.SplitList(list) {
+		if absolute, err := filepath.Abs(dir); err == nil && dir != "" {
+			dirs = append(dirs, absolute)
+		}
+	}
+	return dirs
+}
+
+func (p *pkgConfig) ask(ctx context.Context, args ...string) (string, error) {
+	output, err := process.Run(ctx, slices.Concat(p.command, args), "", append(slices.Clone(p.env), "LC_ALL=C"))
+	return strings.TrimSpace(string(output)), err
+}
+
+func (p *pkgConfig) searchPath(ctx context.Context) []string {
+	usual, set := process.LookupEnv(p.env, "PKG_CONFIG_LIBDIR")
+	if !set {
+		usual, _ = p.ask(ctx, "--silence-errors", "--variable=pc_path", "pkg-config")
+	}
+	return append(foldersIn(p.env.Get("PKG_CONFIG_PATH")), foldersIn(usual)...)
+}
+
+func (p *pkgConfig) describe(ctx context.Context, request pkgconfig.Request, dirs []string) (facts packageFacts) {
+	name := request.Name
+	for _, part := range []struct {
+		words   *[]string
+		options []string
+	}{{&facts.CFlags, []string{"--cflags"}}, {&facts.Libs, []string{"--libs"}}, {&facts.StaticLibs, []string{"--libs", "--static"}}} {
+		// Its warnings would be taken for flags.
+		text, err := p.ask(ctx, append(part.options, "--silence-errors", name)...)
+		if err == nil {
+			*part.words, err = shellquote.Split(text)
+		}
+		if err != nil {
+			said, _ := p.ask(ctx, append(part.options, "--print-errors", name)...)
+			return packageFacts{Refusal: missingPackage(name, dirs, cmp.Or(said, err.Error()))}
+		}
+	}
+	facts.Version, _ = p.ask(ctx, "--silence-errors", "--modversion", name)
+	for _, condition := range request.Conditions {
+		if _, err := p.ask(ctx, "--exists", name+" "+condition); err != nil {
+			file, _ := findFile(dirs, name+".pc")
+			return packageFacts{Refusal: &Error{
+				Cause: fmt.Sprintf("pkg::%s must have a version %s, but %s is of version %s", name, condition, cmp.Or(file, "the installed one"), facts.Version),
+				Fix:   "install a version that fits, and put the folder of its .pc file first in PKG_CONFIG_PATH",
+			}}
+		}
+	}
+	return facts
+}
+
+func missingPackage(name string, dirs []string, said string) *Error {
+	searched := "searched " + cmp.Or(strings.Join(dirs, ", "), "no folder")
+	if file, ok := findFile(dirs, name+".pc"); ok {
+		return &Error{
+			Cause: fmt.Sprintf("pkg-config cannot use %s for pkg::%s: %s (%s)", file, name, strings.TrimSpace(said[strings.LastIndexByte(said, '\n')+1:]), searched),
+			Fix:   "install what it requires, or add the folder of that .pc file to PKG_CONFIG_PATH",
+		}
+	}
+	return &Error{
+		Cause: fmt.Sprintf("pkg::%s was not found: there is no %s.pc (%s)", name, name, searched),
+		Fix:   fmt.Sprintf("install its development files (%s), or add the folder of %s.pc to PKG_CONFIG_PATH", pkgconfig.Providers(name), name),
+	}
+}

@@ -1,0 +1,55 @@
+package toolchain
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+func (t *Toolchain) threadsLibrary() Library {
+	flags := appendIf(nil, t.Host.Family != MSVC, "-pthread")
+	return Library{HostFlags: flags, LinkFlags: flags}
+}
+
+// openMPLibrary finds the host compiler's own OpenMP. That of Clang is installed apart from it.
+func (t *Toolchain) openMPLibrary() (Library, error) {
+	host := t.Host
+	root := filepath.Dir(filepath.Dir(t.realPath(host.Path)))
+	library := Library{HostFlags: []string{"-fopenmp"}, LinkFlags: []string{"-fopenmp"}}
+	if host.Family == MSVC {
+		library = Library{HostFlags: []string{"/openmp"}}
+	}
+	dirs := slices.Concat(host.facts.IncludeDirs, foldersIn(t.finder.env.Get("CPATH")))
+	if _, ok := findFile(dirs, "omp.h"); !ok {
+		library.Include = without([]string{filepath.Join(root, "include")}, systemIncludeDirs) // as in conda
+		if _, ok := findFile(library.Include, "omp.h"); !ok {
+			return Library{}, missingOpenMP(host, "omp.h", append(dirs, library.Include...))
+		}
+	}
+	switch {
+	case host.Family == Clang:
+		if file, ok := findFile(inFolders([]string{root}, "lib", "lib64", "lib/x86_64-unknown-linux-gnu", "lib/aarch64-unknown-linux-gnu"), "libomp.so"); ok {
+			library.RunPaths = runPathsTo(file)
+		}
+	case host.facts.ClangCL: // unlike those of cl, its objects do not name the runtime
+		dirs := append([]string{filepath.Join(root, "lib")}, strings.Split(t.finder.env.Get("LIB"), ";")...)
+		file, ok := findFile(dirs, "libomp.lib")
+		if !ok {
+			return Library{}, missingOpenMP(host, "libomp.lib", dirs)
+		}
+		library.Files = []string{file}
+	}
+	return library, nil
+}
+
+func missingOpenMP(host *Compiler, file string, dirs []string) error {
+	fix := "install the C++ tools of Visual Studio or LLVM with their OpenMP runtime (conda-forge: llvm-openmp)"
+	switch host.Family {
+	case GCC:
+		fix = fmt.Sprintf("install GCC's runtime (Debian: libgcc-%d-dev; conda-forge: libgomp)", host.Version.Major)
+	case Clang:
+		fix = fmt.Sprintf("install LLVM's runtime (Debian: libomp-%d-dev; conda-forge: llvm-openmp)", host.Version.Major)
+	}
+	return &Error{Cause: fmt.Sprintf("openmp was not found for %s: there is no %s (searched %s)", host, file, strings.Join(dirs, ", ")), Fix: fix}
+}

@@ -1,0 +1,144 @@
+package toolchain
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/toolchain/internal/cudalib"
+)
+
+// separateLibrary finds NCCL or cuDNN. The header and the library always come from one place.
+func (k *Toolkit) separateLibrary(wanted cudalib.Library) (Library, error) {
+	variable := strings.ToUpper(wanted.Apart) + "_ROOT"
+	if named, ok := k.namedPlace(wanted.Apart); ok {
+		found, missing := k.separateIn(named, wanted)
+		if missing != "" {
+			return Library{}, &Error{
+				Cause: fmt.Sprintf("cuda::%s is not where %s points: %s", wanted.Name, named.origin, missing),
+				Fix:   fmt.Sprintf("set %s to the folder above its include and lib, or unset %s", variable, named.origin),
+			}
+		}
+		return found, nil
+	}
+	var searched []place
+	// Python's packages come last, and cost the most to find.
+	for _, places := range []func(string) []place{k.usualPlaces, k.pipPlaces} {
+		for _, p := range places(wanted.Apart) {
+			if found, missing := k.separateIn(p, wanted); missing == "" {
+				return found, nil
+			}
+			searched = append(searched, p)
+		}
+	}
+	return Library{}, &Error{
+		Cause: fmt.Sprintf("cuda::%s was not found: there is no %s with %s (searched %s; %s)",
+			wanted.Name, wanted.Header, k.linkName(wanted, wanted.Files[0]), variable, describePlaces(searched)),
+		Fix: fmt.Sprintf("set %s to its folder, or install it (%s), or %s", variable, wanted.Providers(k.Version.Major, k.Version.Minor), installAdvice(wanted.Name)),
+	}
+}
+
+func (k *Toolkit) separateIn(p place, wanted cudalib.Library) (Library, string) {
+	found, missing := k.libraryIn(p, wanted)
+	// cuDNN's installer for Windows keeps lib/12.9/x64 beside bin/12.9.
+	for _, file := range appendIf(nil, k.facts.Windows, found.Files...) {
+		if release := filepath.Dir(filepath.Dir(file)); filepath.Base(filepath.Dir(release)) == "lib" {
+			bin := filepath.Join(release, "../../bin", filepath.Base(release))
+			found.LibDirs = append(found.LibDirs, bin, filepath.Join(bin, "x64"))
+		}
+	}
+	return found, missing
+}
+
+func (k *Toolkit) placeUnder(origin string, roots ...string) place {
+	release := fmt.Sprintf("%d.*", k.Version.Major)
+	return place{
+		origin:  origin,
+		include: append(inFolders(roots, "include"), matching(roots, "include/"+release)...),
+		lib:     append(inFolders(roots, "lib", "lib64", "lib/x64", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"), matching(roots, "lib/"+release+"/x64")...),
+	}
+}
+
+// namedPlace returns where variables such as NCCL_ROOT, or NCCL_INCLUDE_DIR and NCCL_LIB_DIR, say that a library is.
+func (k *Toolkit) namedPlace(library string) (place, bool) {
+	if library == "" {
+		return place{}, false
+	}
+	variable := func(suffixes ...string) choice {
+		return k.finder.choose(choice{}, prefixed(strings.ToUpper(library)+"_", suffixes)...)
+	}
+	root, include, lib := variable("ROOT", "ROOT_DIR", "HOME", "PATH"), variable("INCLUDE_DIR"), variable("LIB_DIR", "LIBRARY_DIR")
+	origin := strings.Join(without([]string{root.origin, include.origin, lib.origin}, []string{""}), " and ")
+	if origin == "" {
+		return place{}, false
+	}
+	includeDirs, libDirs := foldersIn(include.name), foldersIn(lib.name)
+	roots := foldersIn(root.name)
+	if len(roots) == 0 {
+		roots = inFolders(slices.Concat(includeDirs, libDirs), "..")
+	}
+	p := k.placeUnder(origin, roots...)
+	p.include, p.lib = append(includeDirs, p.include...), append(libDirs, p.lib...)
+	return p, true
+}
+
+func (k *Toolkit) usualPlaces(library string) []place {
+	env := k.finder.env
+	conda := foldersIn(env.Get("CONDA_PREFIX"))
+	places := []place{k.ownPlace(), k.placeUnder("CONDA_PREFIX", append(conda, inFolders(conda, "Library")...)...)}
+	if !k.facts.Windows {
+		return append(places,
+			place{"CPATH and LIBRARY_PATH", foldersIn(env.Get("CPATH")), foldersIn(env.Get("LIBRARY_PATH"))},
+			k.placeUnder("/usr/local", "/usr/local"), place{"/usr", systemIncludeDirs, systemLibDirs})
+	}
+	roots := matching(foldersIn(env.Get("ProgramFiles")), "NVIDIA/"+strings.ToUpper(library)+"/v*")
+	slices.SortFunc(roots, newestFirst)
+	for _, root := range roots {
+		places = append(places, k.placeUnder(root, root))
+	}
+	return places
+}
+
+// pipPlaces looks into the Python environments that are in use, and runs none of them.
+func (k *Toolkit) pipPlaces(library string) []place {
+	const origin = "site-packages/nvidia of Python"
+	f := k.finder
+	prefixes := slices.Concat(foldersIn(f.env.Get("VIRTUAL_ENV")), foldersIn(f.env.Get("CONDA_PREFIX")))
+	if python, err := f.pythonCommand(); err == nil {
+		prefixes = slices.Insert(prefixes, 0, filepath.Dir(filepath.Dir(python)))
+	}
+	prefixes = slices.Concat(prefixes, inFolders(foldersIn(f.env.Get("HOME")), ".local"), []string{"/usr/local"})
+	places := []place{{origin: origin}}
+	for _, site := range append(foldersIn(f.env.Get("PYTHONPATH")), matching(prefixes, "lib/python3*/*-packages")...) {
+		builtFor := func(major string) bool {
+			return len(matching([]string{site}, "nvidia_"+library+"_cu"+major+"-*")) > 0
+		}
+		roots := existing([]string{filepath.Join(site, "nvidia", library)})
+		if len(roots) > 0 && (builtFor(fmt.Sprint(k.Version.Major)) || !builtFor("*")) {
+			places = append(places, k.placeUnder(origin, roots...))
+		} else if len(roots) > 0 {
+			places = append(places, place{origin: roots[0] + ", which is for another major version of CUDA"})
+		}
+	}
+	return places
+}
+
+// matching returns the paths under the folders that a pattern matches. The folders' own names are no patterns.
+func matching(dirs []string, pattern string) (paths []string) {
+	for _, dir := range dirs {
+		names, _ := fs.Glob(os.DirFS(dir), pattern)
+		paths = append(paths, inFolders([]string{dir}, names...)...)
+	}
+	return paths
+}
+
+// existing deletes the paths that lead nowhere.
+func existing(paths []string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, err := os.Stat(path)
+		return err != nil
+	})
+}
