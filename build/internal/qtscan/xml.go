@@ -1,0 +1,60 @@
+package qtscan
+
+import (
+	"bytes"
+	"encoding/xml"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// elementTexts returns the text of each element of a name. It stops at a fault, which Qt's own tool will report.
+func elementTexts(document []byte, name string) (texts []string) {
+	decoder := xml.NewDecoder(bytes.NewReader(document))
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	for inside := false; ; {
+		token, err := decoder.RawToken()
+		if err != nil {
+			return texts
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if inside = token.Name.Local == name; inside {
+				texts = append(texts, "")
+			}
+		case xml.CharData:
+			if inside {
+				texts[len(texts)-1] += string(token)
+			}
+		case xml.EndElement:
+			inside = false
+		}
+	}
+}
+
+// Resources returns the files that a .qrc file names, and whether it names a whole folder too.
+func Resources(root, collection string) (found Findings, folder bool) {
+	t := newTree(root)
+	for _, name := range elementTexts(t.read(collection), "file") {
+		file := beside(collection, name)
+		if !t.isFile(file) && name != "" {
+			_, err := os.Stat(t.abs(file))
+			folder = folder || err == nil
+		}
+	}
+	return t.Findings, folder
+}
+
+// beside returns the path that a name stands for in a file.
+func beside(file, name string) string { return within(path.Dir(file), name) }
+
+func within(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return path.Join(dir, name)
+}
+
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }

@@ -1,0 +1,88 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/cudabuild/cudabuild/toolchain/internal/includes"
+)
+
+// QtTools make the commands of Qt's code generators, for code with some settings. They are safe for concurrent use.
+type QtTools struct {
+	// Macros writes the compiler's predefined macros for moc. It has no Args if moc needs no such file.
+	Macros Command
+
+	toolchain     *Toolchain
+	identity      string
+	moc, uic, rcc []string
+	search        includes.Search
+}
+
+// QtTools returns the generators of the chosen Qt. macros is the path of the file that Macros is to write.
+func (t *Toolchain) QtTools(ctx context.Context, s Settings, macros string) (*QtTools, error) {
+	q, err := t.qtFor(ctx, []string{"Core"})
+	if err != nil {
+		return nil, err
+	}
+	p := preprocessorOf(CXX, &s)
+	otherFlags := t.dialect.searchFlags(s.CXXFlags, p)
+	tools := &QtTools{
+		toolchain: t, identity: q.identity, search: includes.Search{Angle: slices.Concat(p.quote, p.include, p.system, p.after)},
+		moc: []string{t.finder.qtTool(q.Installation, "moc"), "--no-notes"},
+		uic: []string{t.finder.qtTool(q.Installation, "uic")},
+		rcc: []string{t.finder.qtTool(q.Installation, "rcc")},
+	}
+	if t.Host.Family == MSVC {
+		tools.moc = append(tools.moc, "--compiler-flavor=msvc", "-D_WIN32", "-D_WIN64", fmt.Sprintf("-D_MSC_VER=%d", microsoftVersion(t.Host)))
+	} else {
+		args := slices.Concat(appendIf([]string{t.Host.Path}, p.std != "", "-std="+p.std), t.dialect.hostFlags(t.Host, &s), otherFlags)
+		tools.Macros = Command{Args: append(args, "-w", "-x", "c++", "-E", "-dM", os.DevNull, "-o", macros), Tools: t.Host.identity}
+		tools.moc = append(tools.moc, "--include", t.abs(macros)) // moc would take a relative path to start at its input
+	}
+	// moc takes all its -U after all its -D.
+	for i, m := range p.macros {
+		if !slices.ContainsFunc(p.macros[i+1:], func(later macro) bool { return macroName(later.text) == macroName(m.text) }) {
+			tools.moc = append(tools.moc, m.option()+m.text)
+		}
+	}
+	for _, dir := range tools.search.Angle {
+		tools.moc = append(tools.moc, "-I"+operand(dir))
+	}
+	return tools, nil
+}
+
+// microsoftVersion returns _MSC_VER. clang-cl's follows the Visual Studio that it finds, and any recent one will do.
+func microsoftVersion(c *Compiler) int {
+	if c.facts.ClangCL {
+		return 1930
+	}
+	return c.Version.Major*100 + c.Version.Minor
+}
+
+func (q *QtTools) command(start []string, input, output string, options ...string) Command {
+	return Command{Args: slices.Concat(start, options, []string{"-o", output, operand(input)}), Tools: q.identity}
+}
+
+// Moc writes the meta-objects of a file's classes. The code starts by including header, unless that is empty.
+func (q *QtTools) Moc(input, output, header string) Command {
+	if header == "" {
+		return q.command(q.moc, input, output, "-i")
+	}
+	return q.command(q.moc, input, output, "-f", header)
+}
+
+// MocInputs returns all that moc may read for a file.
+func (q *QtTools) MocInputs(input string) Inputs {
+	trace := q.toolchain.tracer.Guess(input, q.search)
+	return Inputs{Read: trace.Read, Absent: trace.Absent}
+}
+
+// Uic turns a form into a header.
+func (q *QtTools) Uic(form, output string) Command { return q.command(q.uic, form, output) }
+
+// Rcc turns a collection of resources into C++, which Q_INIT_RESOURCE knows by name.
+func (q *QtTools) Rcc(collection, output, name string) Command {
+	return q.command(q.rcc, collection, output, "--name", name)
+}
