@@ -53,7 +53,7 @@ func (b *build) execute(ctx context.Context, runner *Runner, release func(error)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		event.Status, event.Output = Interrupted, nil
-		_ = b.remove(j.Outputs) // the record says that they are unfinished
+		_ = b.remove(slices.Concat(j.Outputs, e.result.Wrote)) // the record says that they are unfinished
 	case err != nil:
 		event.Status, event.Err = Failed, e.fail(err)
 	case e.cached:
@@ -67,8 +67,12 @@ func (b *build) execute(ctx context.Context, runner *Runner, release func(error)
 // prepare clears the way for a step's outputs, and notes them: if this process is killed, they are still known to be
 // unfinished, and still ours to clean.
 func (e *execution) prepare() error {
-	if err := e.remove(slices.Concat(e.job.Outputs, e.job.orphans)); err != nil {
+	undeclared := e.undeclaredOutputs()
+	if err := e.remove(slices.Concat(e.job.Outputs, undeclared)); err != nil {
 		return err
+	}
+	for _, path := range undeclared {
+		_, _ = e.look(path) // so that its readers are due, unless it comes back the same
 	}
 	for _, output := range e.job.Outputs {
 		if err := e.makeFolder(path.Dir(output)); err != nil {
@@ -101,6 +105,16 @@ func (e *execution) makeFolder(dir string) error {
 	}
 	_, err := e.look(dir)
 	return err
+}
+
+// undeclaredOutputs returns what the step wrote when it last ran, and no step declares now.
+func (e *execution) undeclaredOutputs() []string {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if record := e.state.Records[e.job.Name]; record != nil {
+		return e.orphans(record, e.job.graph)
+	}
+	return nil
 }
 
 func (e *execution) outputPaths() []string {
@@ -198,7 +212,7 @@ func (e *execution) record() error {
 	}
 	record := state.Record{Outcome: e.outcome, Signature: e.job.signature, Duration: e.cost.Time, Memory: e.cost.Memory}
 	var outputs []finding
-	for _, path := range e.job.Outputs {
+	for _, path := range slices.Concat(e.job.Outputs, e.result.Wrote) {
 		seen, err := e.look(path)
 		if err != nil {
 			return err
@@ -208,7 +222,7 @@ func (e *execution) record() error {
 		}
 		outputs, record.Executable = append(outputs, finding{path, seen.Digest}), record.Executable || seen.Executable
 	}
-	if e.cacheKey != nil && !e.cached && e.outcome == state.Succeeded && !e.result.Volatile {
+	if e.cacheKey != nil && !e.cached && e.outcome == state.Succeeded && !e.result.Volatile && len(e.result.Wrote) == 0 {
 		entry := cacheEntry{Messages: e.result.Output, Duration: e.cost.Time, Memory: e.cost.Memory}
 		for _, f := range e.discovered {
 			entry.Paths, entry.Digests = append(entry.Paths, f.path), append(entry.Digests, f.digest[:]...)
@@ -224,7 +238,7 @@ func (e *execution) fail(err error) error {
 		e.verify()
 		_ = e.saveUnfinished(e.job, e.discovered) // it is unfinished already
 	}
-	if removal := e.remove(e.job.Outputs); removal != nil {
+	if removal := e.remove(slices.Concat(e.job.Outputs, e.result.Wrote)); removal != nil {
 		return errors.Join(err, removal)
 	}
 	return err

@@ -56,6 +56,9 @@ type Result struct {
 	Read   []string // files that it read, besides the step's Inputs
 	Absent []string // paths at which a file would have changed the outputs
 	Output []byte   // messages for the user
+	// Wrote is outputs besides the step's, whose names depend on what it read. They are checked and removed like the
+	// others, and keep it out of the cache. A step that reads one must come After this one.
+	Wrote []string
 
 	Remark   string // on how it went about its work; added to the Event's reason
 	Volatile bool   // the outputs depend on more than files and the key, so they must not be cached

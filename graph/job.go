@@ -20,7 +20,7 @@ type job struct {
 	remaining  time.Duration // that of the longest chain from its start to the build's end
 	waitingFor int
 	dependents []*job
-	orphans    []string // outputs of its last run that no step makes any more
+	graph      *Graph
 
 	// These are set once it is due.
 	ticket  *ticket
@@ -71,11 +71,9 @@ func (b *build) prioritize(g *Graph) {
 	defer b.mutex.Unlock()
 	files.InParallel(len(b.jobs), func(i int) {
 		j := b.jobs[i]
+		j.graph = g
 		if record := b.state.Records[j.Name]; record != nil {
 			j.expected = Cost{record.Duration, record.Memory}
-			if j.reason != "" {
-				j.orphans = b.orphans(record, g)
-			}
 		} else if estimator, ok := j.Action.(Estimator); ok {
 			j.expected = estimator.Estimate()
 		} else {
