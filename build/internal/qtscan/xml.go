@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/xml"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -39,10 +40,14 @@ func Resources(root, collection string) (found Findings, folder bool) {
 	t := newTree(root)
 	for _, name := range elementTexts(t.read(collection), "file") {
 		file := beside(collection, name)
-		if !t.isFile(file) && name != "" {
-			_, err := os.Stat(t.abs(file))
-			folder = folder || err == nil
+		if name == "" || t.isFile(file) {
+			continue
 		}
+		_ = fs.WalkDir(os.DirFS(t.abs(file)), ".", func(inner string, _ fs.DirEntry, err error) error {
+			folder = folder || err == nil
+			t.isFile(path.Join(file, inner))
+			return nil
+		})
 	}
 	return t.Findings, folder
 }
