@@ -25,7 +25,10 @@ type Request struct {
 	// Staged runs the stages of each nvcc compile as steps of their own. Nil leaves it to the manifest, and then means
 	// true only under Watch.
 	Staged *bool
-	Strict bool // the check's warnings are errors
+	Strict bool        // the check's warnings are errors
+	Tests  TestOptions // count only where tests are run
+
+	implied bool // the user did not name Targets, so some may be left out by their conditions
 }
 
 // Build brings the targets up to date. A step that fails is told of in events, and makes Summary.OK false; the error
@@ -42,15 +45,15 @@ func (p *Project) Check(ctx context.Context, o Request) (Summary, error) {
 
 // Test builds and runs tests. One that fails does not stop the others.
 func (p *Project) Test(ctx context.Context, o Request) (Summary, error) {
-	o, err := p.testRequest(o)
+	o, err := p.testRequest(ctx, o)
 	if err != nil {
 		return Summary{}, err
 	}
 	return p.summarized(p.run(ctx, o, testGoals))
 }
 
-// testRequest returns a request that names only tests.
-func (p *Project) testRequest(o Request) (Request, error) {
+// testRequest checks that a request names only tests, and finds its wrapper.
+func (p *Project) testRequest(ctx context.Context, o Request) (_ Request, err error) {
 	if err := p.CheckTargets(o.Targets); err != nil {
 		return o, err
 	}
@@ -62,9 +65,10 @@ func (p *Project) testRequest(o Request) (Request, error) {
 		return o, usage(fmt.Sprintf("target %s is not a test", o.Targets[at]), problem.Suggest("", tests))
 	}
 	if len(o.Targets) == 0 {
-		o.Targets = tests
+		o.Targets, o.implied = tests, true
 	}
-	return o, nil
+	o.Tests.Wrap, err = p.Wrapper(ctx, o.Tests.Wrap)
+	return o, err
 }
 
 // A goalPicker returns the steps that a command wants done for its targets.
@@ -129,20 +133,30 @@ func (p *Project) planGoals(ctx context.Context, o Request, pick goalPicker) (*p
 	if err != nil {
 		return nil, err
 	}
-	targets := pl.named(o.Targets)
-	for _, target := range targets {
-		if err := pl.lowered[target].err; err != nil {
-			return nil, err
-		}
+	names := o.Targets
+	if present := pl.present(names); o.implied && len(present) > 0 {
+		names = present
+	}
+	targets, err := pl.wanted(names)
+	if err != nil {
+		return nil, err
 	}
 	pl.goals = append(pick(pl, targets), pl.database)
 	return pl, nil
 }
 
+// present returns the names whose targets are not left out.
+func (r *resolution) present(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return slices.ContainsFunc(r.LeftOut, func(left *manifest.LeftOut) bool { return left.Name == name })
+	})
+}
+
 // execute runs the plan's goals. If follow is not nil, it sees the workspace and may add to the options first.
 func (pl *plan) execute(ctx context.Context, r *reporter, follow func(*graph.Workspace, *graph.RunOptions)) (*Summary, error) {
 	p, o := pl.project, pl.options
-	run := graph.RunOptions{Goals: pl.goals, Jobs: o.Jobs, KeepGoing: o.KeepGoing, DryRun: o.DryRun, Env: pl.tools.Env(), Observe: r.observe}
+	run := graph.RunOptions{Goals: pl.goals, Jobs: o.Jobs, KeepGoing: o.KeepGoing, DryRun: o.DryRun, Observe: r.observe}
+	run.Env = append(slices.Clip(pl.tools.Env()), buildingVariable+"="+p.Dir())
 	if !o.NoCache {
 		cache, _, err := p.cache()
 		if err != nil {

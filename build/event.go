@@ -8,11 +8,12 @@ import (
 
 // An Event is something that happened. Exactly one field is set. Events are delivered one at a time.
 type Event struct {
-	Step     *Step
-	Problem  *Problem
-	Note     *Note
-	Transfer *Transfer
-	Summary  *Summary
+	Step      *Step
+	Problem   *Problem
+	Note      *Note
+	Transfer  *Transfer
+	Installed *Installed
+	Summary   *Summary
 }
 
 // A Problem says what is wrong, where, and what to do. It is also an error.
@@ -99,6 +100,13 @@ type Note struct {
 type Transfer struct {
 	What        string // such as "downloading cuda_nvcc", or a line from the package manager
 	Done, Total int64  // bytes; Total is 0 when unknown
+}
+
+// Installed reports one file of an installation.
+type Installed struct {
+	Target  string // empty for a file of the whole project
+	File    string // absolute
+	Changed bool   // it was written, or in a dry run would be; otherwise it was there already
 }
 
 // A Summary ends every build.

@@ -15,9 +15,15 @@ import (
 
 const ignoreEverything = "*\n"
 
+// buildingVariable tells the programs of a build which folder's lock is held for them.
+const buildingVariable = "CUDABUILD_BUILDING"
+
 // lock makes out/, and waits until no other build is using it. The system releases the lock if this process dies.
 func (p *Project) lock(ctx context.Context) (unlock func(), err error) {
 	const retry = 20 * time.Millisecond
+	if p.locked {
+		return func() {}, nil
+	}
 	path := filepath.Join(p.Dir(), lockFile)
 	for waited, missed := false, false; ; {
 		if err := p.makeOutDir(); err != nil {
@@ -35,6 +41,10 @@ func (p *Project) lock(ctx context.Context) (unlock func(), err error) {
 			return func() { _ = lock.Close() }, nil
 		}
 		_ = lock.Close()
+		if !missed && sameFile(p.getenv(buildingVariable), p.Dir()) {
+			return nil, usage("a test or a generate step cannot build its own project: the build that started it holds the folder",
+				"name what it needs in its deps, or let it build a copy of the project")
+		}
 		if !waited {
 			waited = true
 			p.emit(Event{Note: &Note{Text: "waiting for another build in this folder to finish"}})
@@ -63,4 +73,10 @@ func (p *Project) makeOutDir() error {
 		return err
 	}
 	return os.WriteFile(path, []byte(ignoreEverything), 0o666)
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

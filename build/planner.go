@@ -81,7 +81,7 @@ func (p *planner) makePlan(ctx context.Context) (*plan, error) {
 	if !p.options.Test {
 		return project.planGoals(ctx, p.options.Request, buildGoals)
 	}
-	request, err := project.testRequest(p.options.Request)
+	request, err := project.testRequest(ctx, p.options.Request)
 	if err != nil {
 		return nil, err
 	}

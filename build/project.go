@@ -36,6 +36,7 @@ type Project struct {
 	manifest *manifest.Workspace
 	arch     []toolchain.Arch
 	watchID  string // set in the copies that Watch loads
+	locked   bool   // the folder's lock is held for more than one build
 }
 
 // Load reads and checks the manifests. It runs no tool.
@@ -116,7 +117,10 @@ func (p *Project) Targets(ctx context.Context) ([]Target, error) {
 	}
 	targets := make([]Target, len(r.Targets))
 	for i, target := range r.Targets {
-		targets[i] = Target{Name: target.Name, Kind: string(target.Kind), File: r.fileOf(target.Kind, target.Name)}
+		targets[i] = Target{Name: target.Name, Kind: string(target.Kind)}
+		if made := r.filesOf(target); len(made) == 1 || target.Image != nil && len(made) > 0 {
+			targets[i].File = made[0]
+		}
 		for _, dep := range target.Deps {
 			targets[i].Deps = append(targets[i].Deps, dep.Name)
 		}
@@ -125,17 +129,32 @@ func (p *Project) Targets(ctx context.Context) ([]Target, error) {
 	return targets, nil
 }
 
+// filesOf returns what a target makes for others, even before it is lowered.
+func (r *resolution) filesOf(target *manifest.Target) []string {
+	switch file := r.fileOf(target.Kind, target.Name); {
+	case target.Image != nil:
+		return target.Image.Files
+	case target.Generation != nil:
+		return target.Generation.Outputs
+	case file != "":
+		return []string{file}
+	}
+	return nil
+}
+
 // A Program is a target that can be run.
 type Program struct {
 	Target string
 	Path   string // absolute
 	// Command starts it, through Wine if it is for Windows and this is not. Env must be added to its environment.
+	// A test has the manifest's args and env in them.
 	Command, Env []string
+	Dir          string // where a test runs; empty for any other program
 }
 
 // program takes from the resolved target, if it is given, where its libraries are.
 func (p *Project) program(l layout, name string, resolved ...*manifest.Target) Program {
-	var libDirs []string
+	libDirs := libraryFolders(l.tools, deps.Closure(resolved...))
 	for _, part := range deps.Closure(resolved...) {
 		for _, dir := range part.LibDirs {
 			libDirs = append(libDirs, p.abs(dir))
@@ -151,22 +170,25 @@ func (p *Project) program(l layout, name string, resolved ...*manifest.Target) P
 	return program
 }
 
+// launch is program with what the manifest says of how a test is run.
+func (p *Project) launch(l layout, target *manifest.Target) Program {
+	program := p.program(l, target.Name, target)
+	if target.Kind == manifest.Test {
+		program.Command, program.Env = slices.Concat(program.Command, target.Test.Args), slices.Concat(program.Env, target.Test.Env)
+		program.Dir = p.abs(target.Dir)
+	}
+	return program
+}
+
 // Program finds an executable or a test. The empty name stands for the only one.
 func (p *Project) Program(name string) (Program, error) {
 	names := p.Names()
 	runnable := slices.Concat(names.Programs, names.Tests)
 	if name == "" {
-		choices := names.Programs
-		if len(choices) == 0 {
-			choices = names.Tests
+		var err error
+		if name, err = p.onlyProgram(names); err != nil {
+			return Program{}, err
 		}
-		if len(choices) == 0 {
-			return Program{}, usage("this project has no program to run", "add a target of kind executable")
-		}
-		if len(choices) > 1 {
-			return Program{}, usage("this project has several programs", "name one of: "+strings.Join(choices, ", "))
-		}
-		name = choices[0]
 	}
 	if err := p.CheckTargets([]string{name}); err != nil {
 		return Program{}, err
@@ -178,13 +200,32 @@ func (p *Project) Program(name string) (Program, error) {
 	if err != nil {
 		return Program{}, err
 	}
-	// Only Windows must be told where libraries are. If the targets cannot be resolved, their build says why.
-	if tools.System() == "windows" {
-		if r, err := p.resolve(context.Background(), false); err == nil {
-			return p.program(r.layout, name, r.named([]string{name})...), nil
+	// Only tests have arguments, and only Windows must be told where libraries are. If the targets cannot be resolved, their build says why.
+	if tools.System() == "windows" || slices.Contains(names.Tests, name) {
+		if r, err := p.resolve(context.Background(), false); err == nil && len(r.present([]string{name})) > 0 {
+			return p.launch(r.layout, r.named([]string{name})[0]), nil
 		}
 	}
 	return p.program(layout{profile: p.profile(), tools: tools}, name), nil
+}
+
+func (p *Project) onlyProgram(names Names) (string, error) {
+	choices := names.Programs
+	if len(choices) == 0 {
+		choices = names.Tests
+	}
+	if len(choices) > 1 {
+		if r, err := p.resolve(context.Background(), false); err == nil {
+			choices = r.present(choices)
+		}
+	}
+	switch len(choices) {
+	case 0:
+		return "", usage("this project has no program to run", "add a target of kind executable")
+	case 1:
+		return choices[0], nil
+	}
+	return "", usage("this project has several programs", "name one of: "+strings.Join(choices, ", "))
 }
 
 func (p *Project) profile() string { return cmp.Or(p.options.Profile, "release") }

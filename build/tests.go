@@ -1,14 +1,28 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
+	"slices"
+	"time"
 
 	"github.com/cudabuild/cudabuild/build/internal/deps"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/graph"
 )
+
+// TestOptions add to what the manifest says of how tests are run.
+type TestOptions struct {
+	Args    []string      // go after the manifest's
+	Wrap    []string      // a command that starts each test; see Project.Wrapper
+	Timeout time.Duration // for each test; 0 leaves it to the manifest
+}
+
+// NoTimeout as TestOptions.Timeout lifts the manifest's limits.
+const NoTimeout time.Duration = -1
 
 // skipCode is the exit code by which a test says that it cannot run here, as in Automake.
 const skipCode = 77
@@ -16,28 +30,42 @@ const skipCode = 77
 // A testAction runs a test program in its manifest's folder.
 type testAction struct {
 	label
-	program Program
-	dir     string
-	watch   string // a passing test runs once under each watch, and again when it changes
+	process graph.Process
+	limit   time.Duration // none unless it is above 0
+	watch   string        // a passing test runs once under each watch, and again when it changes
 }
 
 func (pl *plan) testStep(target *manifest.Target) *graph.Step {
-	action := &testAction{label{action: ActionTest, target: target.Name}, pl.project.program(pl.layout, target.Name, target), target.Dir, pl.project.watchID}
+	o, program := pl.options.Tests, pl.project.launch(pl.layout, target)
+	action := &testAction{
+		label:   label{action: ActionTest, target: target.Name},
+		process: graph.Process{Args: slices.Concat(o.Wrap, program.Command, o.Args), Dir: program.Dir, Env: program.Env},
+		limit:   cmp.Or(o.Timeout, target.Test.Timeout),
+		watch:   pl.project.watchID,
+	}
 	step := &graph.Step{Name: action.name(), Action: action, Always: action.watch == "", MayFail: true}
-	for _, final := range pl.finals(deps.Closure(target)) {
-		step.Inputs = append(step.Inputs, final.Outputs...)
+	for _, part := range deps.Closure(target) {
+		step.Inputs = append(step.Inputs, pl.filesOf(part)...)
 	}
 	return pl.add(step)
 }
 
 func (a *testAction) Key() graph.Key {
-	return graph.Key{Command: graph.Hash(a.program.Command, a.program.Env, []string{a.dir, a.watch})}
+	return graph.Key{Command: graph.Hash(a.process.Args, a.process.Env, []string{a.process.Dir, a.limit.String(), a.watch})}
 }
 
-func (a *testAction) describe() Step { return a.step(a.program.Command) }
+func (a *testAction) describe() Step { return a.step(a.process.Args) }
 
 func (a *testAction) Run(ctx context.Context, r *graph.Runner) (graph.Result, error) {
-	output, err := r.Exec(ctx, graph.Process{Args: a.program.Command, Dir: a.dir, Env: a.program.Env})
+	if a.limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, a.limit, fmt.Errorf("timed out after %v", a.limit))
+		defer cancel()
+	}
+	output, err := r.Exec(ctx, a.process)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = context.Cause(ctx)
+	}
 	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) && exit.ExitCode() == skipCode {
 		return graph.Result{Output: output, Skipped: true}, nil
 	}

@@ -22,6 +22,7 @@ type app struct {
 	stdout, stderr io.Writer
 	log            *zap.Logger
 	trace          *ui.Trace
+	junit          *ui.JUnit
 	logFile        *os.File
 
 	began      bool   // the command line was accepted, and the command's end is to be reported
@@ -126,6 +127,9 @@ func (a *app) screen() *ui.Screen {
 func (a *app) event(e build.Event) {
 	if a.trace != nil {
 		a.trace.Event(e)
+	}
+	if a.junit != nil {
+		a.junit.Event(e)
 	}
 	a.screen().Event(e)
 }

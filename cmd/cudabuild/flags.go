@@ -1,13 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"github.com/cudabuild/cudabuild/build"
@@ -24,6 +28,10 @@ type flags struct {
 	json, explain              bool
 	noCheck, noCache           bool
 	strict, offline            bool
+
+	// These belong to the commands that run programs.
+	wrap    []string
+	timeout time.Duration
 }
 
 func (f *flags) declare(root *cobra.Command) {
@@ -48,6 +56,34 @@ func (f *flags) declare(root *cobra.Command) {
 	set.BoolVar(&f.noCache, "no-cache", false, "neither read nor write the cache of compiled objects")
 	set.BoolVar(&f.strict, "strict", false, "make the symbol check's warnings errors")
 	set.BoolVar(&f.offline, "offline", false, "never download anything")
+}
+
+func (f *flags) declareWrap(cmd *cobra.Command) {
+	cmd.Flags().Func("wrap", "start the program through `COMMAND`, such as compute-sanitizer, 'nsys profile', ncu or cuda-gdb", func(text string) (err error) {
+		f.wrap, err = splitWords(text)
+		return err
+	})
+}
+
+// splitWords reads quotes as a POSIX shell does, but on Windows a backslash belongs to a path.
+func splitWords(text string) ([]string, error) {
+	if runtime.GOOS == "windows" {
+		text = strings.ReplaceAll(text, `\`, "/")
+	}
+	return shellquote.Split(text)
+}
+
+func (f *flags) declareTimeout(cmd *cobra.Command) {
+	cmd.Flags().Func("timeout", "end each test after `TIME`, such as 30 (seconds) or 5m, whatever the manifest says; 0 lifts all limits", func(text string) (err error) {
+		if f.timeout, err = time.ParseDuration(text); err != nil {
+			f.timeout, err = time.ParseDuration(text + "s")
+		}
+		if err != nil || f.timeout < 0 {
+			return errors.New("write a number of seconds, or a time such as 5m")
+		}
+		f.timeout = cmp.Or(f.timeout, build.NoTimeout)
+		return nil
+	})
 }
 
 // noDryRun annotates a command that changes files and cannot tell which beforehand.

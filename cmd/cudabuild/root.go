@@ -33,7 +33,7 @@ With no command, cudabuild builds the named targets, or all of them.`,
 	root.SetFlagErrorFunc(flagProblem)
 	a.flags.declare(root)
 	a.completeFlags(root)
-	root.AddCommand(a.buildCommand(), a.runCommand(), a.testCommand(), a.watchCommand(), a.checkCommand(), a.compdbCommand(),
+	root.AddCommand(a.buildCommand(), a.runCommand(), a.testCommand(), a.watchCommand(), a.checkCommand(), a.installCommand(), a.compdbCommand(),
 		a.cleanCommand(), a.graphCommand(), a.doctorCommand(), a.toolkitCommand(), a.cacheCommand(), a.versionCommand(), completionCommand())
 	return root
 }
@@ -84,7 +84,7 @@ func flagProblem(cmd *cobra.Command, err error) error {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
 		if near := closest(unknown.GetSpecifiedName(), names); near != "" {
 			fix = "did you mean --" + near + "?"
-		} else if cmd.Name() == "run" || cmd.Name() == "check" {
+		} else if slices.Contains([]string{"run", "test", "check"}, cmd.Name()) {
 			fix = "put another program's arguments after --"
 		}
 	}

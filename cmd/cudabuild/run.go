@@ -12,12 +12,14 @@ import (
 )
 
 func (a *app) runCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:               "run [TARGET] [-- ARGS...]",
 		Short:             "Build a program, then run it in the current folder",
 		ValidArgsFunction: a.completeProgram,
 		RunE:              a.action(a.run),
 	}
+	a.flags.declareWrap(cmd)
+	return cmd
 }
 
 func (a *app) run(cmd *cobra.Command, args []string) error {
@@ -38,6 +40,10 @@ func (a *app) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	wrapper, err := project.Wrapper(cmd.Context(), a.flags.wrap)
+	if err != nil {
+		return err
+	}
 	if err := a.build(cmd.Context(), project, []string{program.Target}); err != nil {
 		return err
 	}
@@ -47,7 +53,7 @@ func (a *app) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	child := a.programChild(program, programArgs)
+	child := a.programChild(wrapper, program, programArgs)
 	if a.flags.dryRun || a.flags.verbose {
 		a.note("then: " + shellquote.Join(child.Args...))
 	}
@@ -57,8 +63,8 @@ func (a *app) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (a *app) programChild(program build.Program, args []string) *exec.Cmd {
-	child := a.child(slices.Concat(program.Command, args), "")
+func (a *app) programChild(wrapper []string, program build.Program, args []string) *exec.Cmd {
+	child := a.child(slices.Concat(wrapper, program.Command, args), program.Dir)
 	child.Env = append(child.Environ(), program.Env...)
 	return child
 }

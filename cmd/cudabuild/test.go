@@ -1,20 +1,77 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cudabuild/cudabuild/build"
+	"github.com/cudabuild/cudabuild/cmd/cudabuild/internal/ui"
 )
 
 func (a *app) testCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "test [TARGET...]",
+	var report string
+	cmd := &cobra.Command{
+		Use:               "test [TARGET...] [-- ARGS...]",
 		Short:             "Build and run the tests; one that exits 77 is skipped",
 		ValidArgsFunction: a.completeTargets(func(n build.Names) []string { return n.Tests }),
-		RunE: a.projectAction(func(ctx context.Context, project *build.Project, targets []string) error {
-			return verdict(project.Test(ctx, a.buildOptions(targets)))
+		RunE: a.action(func(cmd *cobra.Command, args []string) error {
+			if report == "" || a.flags.dryRun {
+				return a.test(cmd, args)
+			}
+			return a.reportingTo(report, func() error { return a.test(cmd, args) })
 		}),
 	}
+	a.flags.declareWrap(cmd)
+	a.flags.declareTimeout(cmd)
+	cmd.Flags().StringVar(&report, "junit", "", "write the results to `FILE` as JUnit XML")
+	return cmd
+}
+
+func (a *app) test(cmd *cobra.Command, args []string) error {
+	project, err := a.load()
+	if err != nil {
+		return err
+	}
+	request := a.testOptions(splitAtDash(cmd, args))
+	if a.junit != nil {
+		a.junit.Expect(testsOf(cmd.Context(), project), request.Targets)
+	}
+	return verdict(project.Test(cmd.Context(), request))
+}
+
+// testsOf leaves out the tests whose conditions do not hold, if that can be known.
+func testsOf(ctx context.Context, project *build.Project) []string {
+	targets, err := project.Targets(ctx)
+	return slices.DeleteFunc(project.Names().Tests, func(name string) bool {
+		return err == nil && !slices.ContainsFunc(targets, func(t build.Target) bool { return t.Name == name })
+	})
+}
+
+func (a *app) testOptions(targets, args []string) build.Request {
+	request := a.buildOptions(targets)
+	request.Tests = build.TestOptions{Args: args, Wrap: a.flags.wrap, Timeout: a.flags.timeout}
+	return request
+}
+
+// reportingTo writes a JUnit file however the run ends, so that an older one is never taken for its result.
+func (a *app) reportingTo(path string, run func() error) error {
+	_ = os.MkdirAll(filepath.Dir(path), 0o777) // if this fails, so does the next
+	file, err := os.Create(path)
+	if err != nil {
+		return usage("--junit: "+err.Error(), "name a file that can be written")
+	}
+	a.junit = ui.NewJUnit()
+	err = run()
+	if _, shown := errors.AsType[exitCode](err); !shown {
+		for _, p := range build.Problems(err) {
+			a.junit.Event(build.Event{Problem: p})
+		}
+	}
+	return cmp.Or(errors.Join(a.junit.Write(file), file.Close()), err)
 }

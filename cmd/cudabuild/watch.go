@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"os/exec"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -12,19 +15,19 @@ import (
 // A watchSession shows one build after another, and keeps the program of --run current.
 type watchSession struct {
 	*app
-	run         bool
-	options     build.WatchOptions
-	programArgs []string
+	run     bool
+	options build.WatchOptions
 
 	mutex    sync.Mutex // guards the screen, on which the program's end may be noted at any time
 	relinked bool       // since the program was last started
 	program  *restartable
+	started  *exec.Cmd // that program
 }
 
 func (a *app) watchCommand() *cobra.Command {
 	s := &watchSession{app: a}
 	cmd := &cobra.Command{
-		Use:               "watch [TARGET...] [--run [-- ARGS...] | --test]",
+		Use:               "watch [TARGET...] [--run | --test] [-- ARGS...]",
 		Short:             "Build again on every change",
 		ValidArgsFunction: a.completeTargets(allTargets),
 		Annotations:       map[string]string{noDryRun: ""},
@@ -33,6 +36,8 @@ func (a *app) watchCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&s.run, "run", false, "run the program, and restart it when it changes")
 	cmd.Flags().BoolVar(&s.options.Test, "test", false, "run the tests that each change affects")
 	cmd.Flags().BoolVar(&s.options.Poll, "poll", false, "look for changes at intervals, where the file system sends no events")
+	a.flags.declareWrap(cmd)
+	a.flags.declareTimeout(cmd)
 	return cmd
 }
 
@@ -43,18 +48,23 @@ func (s *watchSession) watch(cmd *cobra.Command, args []string) error {
 		return usage("--run and --test exclude each other", "give one of them")
 	case s.run && len(targets) > 1:
 		return usage("--run takes one target", "put the program's arguments after --")
-	case !s.run && len(programArgs) > 0:
-		return usage("arguments after -- are for a program", "add --run")
+	case !s.run && !s.options.Test && len(programArgs)+len(s.flags.wrap) > 0:
+		return usage("--wrap and arguments after -- are for a program", "add --run or --test")
+	case !s.options.Test && s.flags.timeout != 0:
+		return usage("--timeout is for tests", "add --test")
 	}
 	// A manifest that is wrong will be mended under the watch, but a command line cannot be.
 	if project, err := s.load(); err == nil {
 		if targets, err = s.checkTargets(project, targets); err != nil {
 			return err
 		}
+		if _, err := project.Wrapper(cmd.Context(), s.flags.wrap); err != nil && build.Problems(err)[0].Kind == build.KindUsage {
+			return err
+		}
 	}
-	s.options.Request, s.programArgs = s.buildOptions(targets), programArgs
+	s.options.Request = s.testOptions(targets, programArgs)
 	if s.run {
-		s.options.Built = s.restart
+		s.options.Built = func(project *build.Project) { s.restart(cmd.Context(), project, programArgs) }
 		defer func() { s.program.stop() }()
 	}
 	options := s.app.options()
@@ -93,19 +103,27 @@ func (s *watchSession) show(e build.Event) {
 
 func (s *watchSession) say(text string) { s.show(build.Event{Note: &build.Note{Text: text}}) }
 
-func (s *watchSession) restart(project *build.Project) {
-	if s.program != nil && !s.relinked {
-		return
-	}
-	s.program.stop()
-	s.program, s.relinked = nil, false
-	program, err := project.Program(append(s.options.Targets, "")[0])
-	if err == nil {
-		s.program, err = startRestartable(s.programChild(program, s.programArgs), func(how string) {
-			s.say(program.Target + " " + how)
-		})
-	}
-	for _, p := range build.Problems(err) {
+func (s *watchSession) restart(ctx context.Context, project *build.Project, args []string) {
+	for _, p := range build.Problems(s.restartIfChanged(ctx, project, args)) {
 		s.show(build.Event{Problem: p})
 	}
+}
+
+func (s *watchSession) restartIfChanged(ctx context.Context, project *build.Project, args []string) error {
+	program, err := project.Program(append(s.options.Targets, "")[0])
+	if err != nil {
+		return err
+	}
+	wrapper, err := project.Wrapper(ctx, s.flags.wrap)
+	if err != nil {
+		return err
+	}
+	child := s.programChild(wrapper, program, args)
+	if s.program != nil && !s.relinked && slices.Equal(child.Args, s.started.Args) && slices.Equal(child.Env, s.started.Env) {
+		return nil
+	}
+	s.program.stop()
+	s.started, s.relinked = child, false
+	s.program, err = startRestartable(child, func(how string) { s.say(program.Target + " " + how) })
+	return err
 }

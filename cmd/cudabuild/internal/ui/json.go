@@ -70,6 +70,13 @@ type transferEvent struct {
 	Bytes int64  `json:"bytes,omitempty"`
 }
 
+type installedEvent struct {
+	header
+	Target  string `json:"target,omitempty"`
+	File    string `json:"file"`
+	Changed bool   `json:"changed"`
+}
+
 type summaryEvent struct {
 	header
 	OK          bool    `json:"ok"`
@@ -169,6 +176,10 @@ func (f *jsonFormat) transfer(t *build.Transfer) {
 		f.lastTransfer = t.What
 		f.emit(transferEvent{header{"transfer"}, withoutColour(t.What), t.Total})
 	}
+}
+
+func (f *jsonFormat) installed(i *build.Installed) {
+	f.emit(installedEvent{header{"installed"}, i.Target, i.File, i.Changed})
 }
 
 func (f *jsonFormat) record(r Record) {

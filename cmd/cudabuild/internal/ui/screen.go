@@ -51,6 +51,7 @@ type format interface {
 	problem(*build.Problem)
 	note(*build.Note)
 	transfer(*build.Transfer)
+	installed(*build.Installed)
 	record(Record)
 	end(ending)
 }
@@ -91,6 +92,8 @@ func (s *Screen) Event(e build.Event) {
 		s.format.note(e.Note)
 	case e.Transfer != nil:
 		s.format.transfer(e.Transfer)
+	case e.Installed != nil:
+		s.format.installed(e.Installed)
 	case e.Summary != nil:
 		s.summary = new(*e.Summary)
 	}

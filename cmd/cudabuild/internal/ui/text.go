@@ -15,9 +15,10 @@ import (
 type textFormat struct {
 	Options
 	painter
-	live         *live // nil in a pipe
-	lastTransfer string
-	tests        map[build.Status]int
+	live          *live // nil in a pipe
+	lastTransfer  string
+	tests         map[build.Status]int
+	written, kept int // files of an installation
 }
 
 func newTextFormat(o Options) *textFormat {
@@ -152,7 +153,7 @@ func label(s *build.Step) string {
 	switch {
 	case s.Source != "":
 		return fmt.Sprintf("%s %s (%s)", s.Action, s.Source, s.Target)
-	case s.Action == build.ActionLink || s.Action == build.ActionArchive:
+	case s.Action == build.ActionLink || s.Action == build.ActionArchive || s.Action == build.ActionGenerate:
 		return strings.TrimSpace(string(s.Action) + " " + cmp.Or(s.File, s.Target))
 	}
 	return strings.TrimSpace(string(s.Action) + " " + s.Target)
@@ -195,6 +196,20 @@ func (f *textFormat) transfer(t *build.Transfer) {
 	f.print(text + "\n")
 }
 
+func (f *textFormat) installed(i *build.Installed) {
+	if i.Changed {
+		f.written++
+	} else {
+		f.kept++
+	}
+	switch {
+	case f.DryRun:
+		f.print("install " + printable(i.File) + "\n")
+	case i.Changed:
+		f.print("installed " + printable(i.File) + "\n")
+	}
+}
+
 func megabytes(bytes int64) string { return fmt.Sprintf("%.1f", float64(bytes)/1e6) }
 
 func (f *textFormat) record(r Record) {
@@ -218,7 +233,9 @@ func (f *textFormat) verdict(e ending) string {
 		return f.paint(yellow, "Interrupted.")
 	case !e.built || f.Quiet:
 		return ""
-	case e.OK && e.Ran+e.Cached+e.Skipped == 0:
+	case e.OK && f.DryRun && f.written+f.kept > 0:
+		return fmt.Sprintf("Dry run: %s would run, and then these files would be installed.", steps(e.Skipped))
+	case e.OK && e.Ran+e.Cached+e.Skipped+f.written == 0:
 		return "Up to date."
 	case e.OK && f.DryRun:
 		return fmt.Sprintf("Dry run: %s would run.", steps(e.Skipped))
@@ -229,6 +246,7 @@ func (f *textFormat) verdict(e ending) string {
 	}
 	text += " in " + duration(e.Duration) + "."
 	text += tally("Steps", count{e.Ran, "ran"}, count{e.Cached, "cached"}, count{e.Failed, "failed"}, count{e.Skipped, "skipped"})
+	text += tally("Files", count{f.written, "installed"}, count{f.kept, "unchanged"})
 	return text + tally("Tests", count{f.tests[build.StatusRan] + f.tests[build.StatusCached], "passed"},
 		count{f.tests[build.StatusFailed], "failed"}, count{f.tests[build.StatusSkipped], "skipped"})
 }

@@ -1,0 +1,103 @@
+// Package packaging writes the files through which other build tools use installed libraries: pkg-config's and CMake's.
+package packaging
+
+import (
+	"path"
+	"strings"
+)
+
+// The folders of an installation, below its prefix.
+const (
+	BinDir     = "bin"
+	LibDir     = "lib"
+	IncludeDir = "include"
+	DataDir    = "share"
+)
+
+// A Project is what its libraries have in common.
+type Project struct {
+	Name, Version string
+	Windows       bool
+	Toolkit       string   // the CUDA toolkit's folder, or ""
+	Libraries     []string // the names of all that may be installed, now or by another command
+}
+
+// A Library is all that its users need, including what its dependencies ask of them.
+// Paths use "/", and a relative one starts at the prefix.
+type Library struct {
+	Name    string
+	File    string // empty if it has only headers
+	Imports string // a DLL's import library
+	Shared  bool
+	OnlyC   bool
+
+	Include, SystemInclude      []string
+	Defines                     []string
+	Std, CStd                   string
+	CFlags, CXXFlags, CUDAFlags []string
+	RDC                         bool // its users' device code must be relocatable
+
+	Needs   []Need   // in link order
+	LibDirs []string // for the libraries that Needs name by a flag
+}
+
+// A Need is a file to link, or else flags that belong together.
+type Need struct {
+	File  string
+	Flags []string
+}
+
+// A File is a text to install.
+type File struct{ Path, Text string }
+
+// Name returns the nearest name that pkg-config and CMake both take.
+func Name(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isPlain(r, "_.+-") {
+			return r
+		}
+		return '_'
+	}, text)
+}
+
+func isPlain(r rune, also string) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune(also, r)
+}
+
+func allPlain(text, also string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !isPlain(r, also) })
+}
+
+// spell writes a path from the variable of the prefix or of the toolkit, where it lies in one.
+func (p Project) spell(file, prefix, toolkit string, escape func(string) string) string {
+	if rest, ok := strings.CutPrefix(file, p.Toolkit+"/"); ok && p.Toolkit != "" {
+		return "${" + toolkit + "}/" + escape(rest)
+	}
+	if isInstalled(file) {
+		return "${" + prefix + "}/" + escape(file)
+	}
+	return escape(file)
+}
+
+func isInstalled(file string) bool {
+	return !path.IsAbs(file) && !strings.HasPrefix(file[min(1, len(file)):], ":/")
+}
+
+// linkName returns the NAME of -lNAME for a library's file.
+func linkName(file string) (string, bool) {
+	base, extension := path.Base(file), path.Ext(file)
+	stem := strings.TrimSuffix(base, extension)
+	if extension == ".lib" {
+		return stem, true
+	}
+	name, ok := strings.CutPrefix(stem, "lib")
+	return name, ok && (extension == ".so" || extension == ".a")
+}
+
+func each(words []string, change func(string) string) []string {
+	changed := make([]string, len(words))
+	for i, word := range words {
+		changed[i] = change(word)
+	}
+	return changed
+}

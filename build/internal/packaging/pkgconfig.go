@@ -1,0 +1,87 @@
+package packaging
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cudabuild/cudabuild/internal/lists"
+)
+
+// PkgConfig returns a library's .pc file.
+func (p Project) PkgConfig(l Library) File {
+	var text strings.Builder
+	text.WriteString("prefix=${pcfiledir}/../..\nlibdir=${prefix}/" + LibDir + "\nincludedir=${prefix}/" + IncludeDir + "\n")
+	if p.Toolkit != "" {
+		fmt.Fprintf(&text, "cudaroot=%s\n", pcEscape(p.Toolkit))
+	}
+	if cudaFlags := l.cudaFlags(); len(cudaFlags) > 0 {
+		fmt.Fprintf(&text, "cudaflags=%s\n", strings.Join(each(cudaFlags, pcEscape), " "))
+	}
+	name := Name(l.Name)
+	fmt.Fprintf(&text, "\nName: %s\nDescription: The library %[1]s of %s\nVersion: %s\n", name, Name(p.Name), p.version())
+	fmt.Fprintf(&text, "Cflags: %s\nLibs: %s\n", strings.Join(p.pcCompile(l), " "), strings.Join(p.pcLink(l), " "))
+	return File{path.Join(LibDir, "pkgconfig", name+".pc"), text.String()}
+}
+
+func (p Project) version() string { return Name(cmp.Or(p.Version, "0")) }
+
+func (l Library) cudaFlags() []string {
+	if l.RDC {
+		return append([]string{"-rdc=true"}, l.CUDAFlags...)
+	}
+	return l.CUDAFlags
+}
+
+func (p Project) pcPath(file string) string { return p.spell(file, "prefix", "cudaroot", pcEscape) }
+
+// pcCompile has no -isystem, which pkgconf does not keep together with a path that has spaces.
+func (p Project) pcCompile(l Library) []string {
+	words := each(slices.Concat(l.Include, l.SystemInclude), func(dir string) string { return "-I" + p.pcPath(dir) })
+	words = append(words, each(l.Defines, func(define string) string { return "-D" + pcEscape(define) })...)
+	std, flags := l.Std, l.CXXFlags
+	if l.OnlyC {
+		std, flags = l.CStd, l.CFlags
+	}
+	if std != "" && !p.Windows {
+		words = append(words, "-std="+std)
+	}
+	return append(words, each(flags, pcEscape)...)
+}
+
+// pcLink gives files as -L and -l, the only form whose order every reader of a .pc file keeps.
+func (p Project) pcLink(l Library) []string {
+	var dirs, words []string
+	for _, need := range append([]Need{{File: cmp.Or(l.Imports, l.File)}}, l.Needs...) {
+		if words = append(words, each(need.Flags, pcEscape)...); need.File == "" {
+			continue
+		}
+		name, ok := linkName(need.File)
+		// Beside someone else's archive there may be a shared library, which -l would prefer.
+		if !ok || path.Ext(need.File) == ".a" && !strings.HasPrefix(p.pcPath(need.File), "${") {
+			name = ":" + path.Base(need.File)
+		}
+		dirs, words = lists.AppendNew(dirs, path.Dir(need.File)), append(words, "-l"+pcEscape(name))
+	}
+	return append(each(lists.AppendNew(dirs, l.LibDirs...), func(dir string) string { return "-L" + p.pcPath(dir) }), words...)
+}
+
+// pcEscape hides text from three readers: those of comments, of variables and of words.
+func pcEscape(text string) string {
+	var escaped strings.Builder
+	for _, b := range []byte(text) {
+		switch {
+		case b == ' ' || b == '\\':
+			// In quotes, since a line's last space is trimmed, and its reader takes a backslash before # for its own.
+			escaped.WriteString(map[byte]string{' ': `" "`, '\\': `"\\"`}[b])
+		case b >= utf8.RuneSelf || isPlain(rune(b), "_.+-=/:,@%"):
+			escaped.WriteByte(b)
+		default:
+			escaped.Write([]byte{'\\', b})
+		}
+	}
+	return escaped.String()
+}

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cudabuild/cudabuild/build"
+)
+
+func (a *app) installCommand() *cobra.Command {
+	var prefix string
+	cmd := &cobra.Command{
+		Use:               "install --prefix DIR [TARGET...]",
+		Short:             "Build, then install programs, libraries, headers, and files for pkg-config and CMake",
+		ValidArgsFunction: a.completeTargets(allTargets),
+		RunE: a.projectAction(func(ctx context.Context, project *build.Project, targets []string) error {
+			return verdict(project.Install(ctx, build.InstallRequest{Request: a.buildOptions(targets), Prefix: prefix, DestDir: os.Getenv("DESTDIR")}))
+		}),
+	}
+	cmd.Flags().StringVar(&prefix, "prefix", "", "install below `DIR`, which is itself below $DESTDIR if that is set")
+	_ = cmd.MarkFlagDirname("prefix") // fails only for an unknown flag
+	return cmd
+}
