@@ -42,8 +42,13 @@ func (in *installation) prebuiltDirs(targets []*manifest.Target) (dirs []string)
 // project's virtual environment, are installations of their own.
 func (in *installation) packaged(target *manifest.Target) (libs []string) {
 	for _, builtin := range target.Builtins {
-		for _, file := range in.libraries[builtin.Name].Files {
-			if strings.HasPrefix(builtin.Name, "pkg::") && filepath.IsAbs(file) && in.owns(file) {
+		if !strings.HasPrefix(builtin.Name, "pkg::") {
+			continue
+		}
+		library := in.libraries[builtin.Name]
+		dirs := slices.DeleteFunc(valuesOf("-L", library.LinkFlags), func(dir string) bool { return !in.owns(dir) })
+		for _, lib := range slices.Concat(valuesOf("-l", library.LinkFlags), slashed(library.Files)) {
+			if file, ok := in.prebuilt(lib, dirs); ok {
 				libs = append(libs, filepath.ToSlash(file))
 			}
 		}
@@ -78,13 +83,16 @@ func findIn(dirs []string, names ...string) (string, bool) {
 
 // libsOf returns a target's libs, and those that its link flags name.
 func libsOf(target *manifest.Target) []string {
-	libs := slices.Clone(target.Libs)
-	for _, flag := range slices.Concat(target.LinkFlags...) {
-		if name, ok := strings.CutPrefix(flag, "-l"); ok {
-			libs = append(libs, name)
+	return slices.Concat(target.Libs, valuesOf("-l", slices.Concat(target.LinkFlags...)))
+}
+
+func valuesOf(option string, flags []string) (values []string) {
+	for _, flag := range flags {
+		if value, ok := strings.CutPrefix(flag, option); ok {
+			values = append(values, value)
 		}
 	}
-	return libs
+	return values
 }
 
 // addPrebuilt installs the shared ones that a target loads.
