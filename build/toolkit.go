@@ -78,6 +78,9 @@ func InstallToolkit(ctx context.Context, o InstallOptions) (Toolkit, error) {
 		// A manifest that cannot be resolved without a toolkit still gets one.
 		if r, err := p.resolve(ctx, false); err == nil {
 			need.Libraries = lists.AppendNew(need.Libraries, deps.Names(deps.CUDALibraries(r.Targets...))...)
+			if o.Version == "" {
+				need.Version = need.Version.And(r.torch.Toolkits())
+			}
 		}
 	}
 	toolkit, err := p.install(ctx, p.finder(), need)

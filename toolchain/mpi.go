@@ -36,7 +36,7 @@ func (t *Toolchain) mpiLibrary(ctx context.Context) (Library, error) {
 		return Library{}, err
 	}
 	variables := slices.DeleteFunc(slices.Clone(f.env), func(entry string) bool {
-		return !hasAnyPrefix(entry, "OMPI_", "OPAL_", "MPICH_", "MPICXX_", "MPICC_", "I_MPI_") || strings.HasPrefix(entry, "OMPI_MCA_")
+		return !hasAnyPrefix(entry, "OMPI_", "OPAL_", "MPICH_", "MPICXX_", "MPICC_", "I_MPI_", "LD_LIBRARY_PATH=") || strings.HasPrefix(entry, "OMPI_MCA_")
 	})
 	slices.Sort(variables)
 	program := t.realPath(wrapper)

@@ -38,10 +38,13 @@ func (t *Toolchain) packageLibrary(ctx context.Context, text string) (Library, e
 	if err != nil {
 		return Library{}, err
 	}
-	variables := slices.DeleteFunc(slices.Clone(tool.env), func(entry string) bool { return !strings.HasPrefix(entry, "PKG_CONFIG") })
+	variables := slices.DeleteFunc(slices.Clone(tool.env), func(entry string) bool { return !hasAnyPrefix(entry, "PKG_CONFIG", "LD_LIBRARY_PATH=") })
 	slices.Sort(variables)
 	question := slices.Concat([]string{"package", request.Name}, request.Conditions, tool.command, variables)
 	answer, err := probe.Ask(t.finder.probes, question, func() (packageFacts, []string, error) {
+		if _, err := t.finder.ask(ctx, append(slices.Clone(tool.command), "--version")...); err != nil {
+			return packageFacts{}, nil, cmp.Or[error](ctx.Err(), &Error{Cause: "pkg-config does not work: " + err.Error(), Fix: "repair it, or set PKG_CONFIG to another"})
+		}
 		dirs := tool.searchPath(ctx)
 		return tool.describe(ctx, request, dirs), append(pkgconfig.Files(request.Name, dirs), tool.command[0]), ctx.Err()
 	})

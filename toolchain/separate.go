@@ -43,6 +43,10 @@ func (k *Toolkit) separateLibrary(wanted cudalib.Library) (Library, error) {
 
 func (k *Toolkit) separateIn(p place, wanted cudalib.Library) (Library, string) {
 	found, missing := k.libraryIn(p, wanted)
+	// The loader will take the C++ runtime from a run path that has one, and conda's libraries may need that newer one.
+	if runtime, ok := findFile(found.RunPaths, "libstdc++.so.6"); ok {
+		found.Files = append(found.Files, runtime)
+	}
 	// cuDNN's installer for Windows keeps lib/12.9/x64 beside bin/12.9.
 	for _, file := range appendIf(nil, k.facts.Windows, found.Files...) {
 		if release := filepath.Dir(filepath.Dir(file)); filepath.Base(filepath.Dir(release)) == "lib" {

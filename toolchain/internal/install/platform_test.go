@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cudabuild/cudabuild/internal/testenv"
+	"github.com/cudabuild/cudabuild/toolchain/internal/cudalib"
 )
 
 // pretend installs for another kind of machine until the test ends.
@@ -75,4 +78,22 @@ func TestEachMachineGetsItsOwnArchives(t *testing.T) {
 	pretend(t, "windows", "arm64", false)
 	_, err := Toolkit(t.Context(), Request{Dir: t.TempDir(), Env: []string{}})
 	wantError(t, err, "NVIDIA's installer")
+}
+
+func TestStaticLibrariesTakeThePackagesOfTheirRelease(t *testing.T) {
+	testenv.NeedLinux(t, "Windows has no culibos")
+	wanted, _ := cudalib.Lookup("nvrtc_static")
+	for _, c := range []struct {
+		kind          sourceKind
+		version, want string
+	}{
+		{fromConda, "12.8.93", "cuda-nvrtc-dev cuda-nvrtc-static"},
+		{fromConda, "13.0.88", "cuda-culibos-static cuda-nvrtc-dev cuda-nvrtc-static libnvptxcompiler-dev"},
+		{fromRedist, "12.8.1", "cuda_nvrtc"},
+		{fromRedist, "13.0.2", "cuda_culibos cuda_nvrtc libnvptxcompiler"},
+	} {
+		if got, err := c.kind.packages([]cudalib.Library{wanted}, c.version); err != nil || strings.Join(got, " ") != c.want {
+			t.Errorf("%s %s: got %q, %v", c.kind, c.version, got, err)
+		}
+	}
 }

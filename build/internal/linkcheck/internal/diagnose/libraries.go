@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/toolchain"
 )
 
 var librarySuffix = regexp.MustCompile(`\.(a|(?i:lib)|so(\.[\d.]+)?)$`)
@@ -145,16 +147,23 @@ func (d *diagnosis) toolkitDirs() []string {
 	return dirs
 }
 
+// toolkitDependency returns what a manifest calls one of the toolkit's files, or "" if it has no name for it.
 func toolkitDependency(library string) string {
-	if library == "cuda" {
+	name := strings.NewReplacer("nvidia-ml", "nvml", "-", "_", ".alt", "", "_lapack", "", "_metis", "").Replace(library)
+	switch {
+	case name == "cuda":
 		return "cuda::driver"
+	case strings.HasPrefix(name, "cudnn"):
+		return "cuda::cudnn"
+	case slices.Contains(toolchain.LibraryNames(), name):
+		return "cuda::" + name
 	}
-	return "cuda::" + library
+	return ""
 }
 
 func (d *diagnosis) toolkitFix(w *want, name, dir string) string {
 	switch {
-	case d.project == nil:
+	case d.project == nil || toolkitDependency(name) == "":
 		return d.addLibrary(w, name, dir)
 	case name == "cudart":
 		return d.addDependency(w, toolkitDependency(name)) + `, and make sure that runtime in [cuda] is not "none"`
@@ -203,7 +212,35 @@ func (d *diagnosis) likelyLibrary(w *want) *finding {
 			return absentLibrary(w, filepath.Base(path), path, d.addFile(w, path))
 		}
 	}
-	return d.namedLikeToolkit(w)
+	return cmp.Or(d.namedLikeBuiltin(w), d.namedLikeToolkit(w))
+}
+
+// builtins are the dependencies whose functions can be told by their names.
+var builtins = []struct {
+	dep, what, command string
+	names, files       []string
+}{
+	{"openmp", "the OpenMP runtime", "add -fopenmp to the link command", []string{"omp_*", "GOMP_*", "__kmpc_*", "_vcomp_*"}, []string{"*gomp*", "*libomp*", "*iomp5*", "*vcomp*"}},
+	{"mpi", "MPI", "link with mpicxx, or add the libraries that `mpicxx -show` names", []string{"MPI_*", "PMPI_*", "MPIX_*", "ompi_*", "MPI::*"}, []string{"libmpi.*", "libmpich*", "msmpi*", "impi*"}},
+}
+
+func (d *diagnosis) namedLikeBuiltin(w *want) *finding {
+	for _, b := range builtins {
+		isLinked := func(u *linkage.Unit) bool {
+			return u.NeededBy == nil && linkage.MatchesAny(b.files, filepath.Base(u.Path))
+		}
+		if !linkage.MatchesAny(b.names, w.name.Qualified()) || w.name.Mangled && !strings.Contains(w.name.Qualified(), "::") || slices.ContainsFunc(d.units(), isLinked) {
+			continue
+		}
+		f := &finding{kind: kindMissingLibrary, culprit: b.what, fix: b.command, cause: fmt.Sprintf("%s is named like a part of %s, which is not in the link", w.name.Text, b.what)}
+		if d.project != nil {
+			f.fix = d.addDependency(w, b.dep)
+		} else if d.onWindows() {
+			f.fix = "add its import library to the link command"
+		}
+		return f
+	}
+	return nil
 }
 
 func (d *diagnosis) namedLikeToolkit(w *want) *finding {
