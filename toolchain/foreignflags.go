@@ -47,7 +47,7 @@ func (t *Toolchain) libraryFromFlags(compile, link []string) Library {
 			return strings.HasPrefix(flag, "-L") && isSystemLibDir(flag[len("-L"):])
 		})
 	}
-	library.HostFlags = append(rest, t.dialect.preprocessorFlags(&others)...)
+	library.HostFlags = slices.Concat(rest, t.dialect.preprocessorFlags(&others))
 	return library
 }
 

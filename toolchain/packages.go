@@ -12,6 +12,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/cudabuild/cudabuild/internal/lists"
 	"github.com/cudabuild/cudabuild/internal/process"
 	"github.com/cudabuild/cudabuild/toolchain/internal/environ"
 	"github.com/cudabuild/cudabuild/toolchain/internal/pkgconfig"
@@ -38,7 +39,7 @@ func (t *Toolchain) packageLibrary(ctx context.Context, text string) (Library, e
 	if err != nil {
 		return Library{}, err
 	}
-	variables := slices.DeleteFunc(slices.Clone(tool.env), func(entry string) bool { return !hasAnyPrefix(entry, "PKG_CONFIG", "LD_LIBRARY_PATH=") })
+	variables := slices.DeleteFunc(slices.Clone(tool.env), func(entry string) bool { return !hasAnyPrefix(entry, "PKG_CONFIG", "CONDA_PREFIX=", "LD_LIBRARY_PATH=") })
 	slices.Sort(variables)
 	question := slices.Concat([]string{"package", request.Name}, request.Conditions, tool.command, variables)
 	answer, err := probe.Ask(t.finder.probes, question, func() (packageFacts, []string, error) {
@@ -46,7 +47,8 @@ func (t *Toolchain) packageLibrary(ctx context.Context, text string) (Library, e
 			return packageFacts{}, nil, cmp.Or[error](ctx.Err(), &Error{Cause: "pkg-config does not work: " + err.Error(), Fix: "repair it, or set PKG_CONFIG to another"})
 		}
 		dirs := tool.searchPath(ctx)
-		return tool.describe(ctx, request, dirs), append(pkgconfig.Files(request.Name, dirs), tool.command[0]), ctx.Err()
+		witnesses := pkgconfig.Files(request.Name, lists.AppendNew(slices.Clone(dirs), tool.unlistedDirs(ctx, request.Name)...))
+		return tool.describe(ctx, request, dirs), append(witnesses, tool.command[0]), ctx.Err()
 	})
 	facts := answer.Value
 	if err != nil {
@@ -125,6 +127,13 @@ func (p *pkgConfig) searchPath(ctx context.Context) []string {
 		usual, _ = p.ask(ctx, "--silence-errors", "--variable=pc_path", "pkg-config")
 	}
 	return append(foldersIn(p.env.Get("PKG_CONFIG_PATH")), foldersIn(usual)...)
+}
+
+// unlistedDirs returns where a script around pkg-config, such as conda's, may have it look besides.
+func (p *pkgConfig) unlistedDirs(ctx context.Context, name string) []string {
+	own, _ := p.ask(ctx, "--silence-errors", "--variable=pcfiledir", name)
+	prefixes := slices.Concat(foldersIn(p.env.Get("CONDA_PREFIX")), []string{filepath.Dir(filepath.Dir(p.command[0]))}, foldersIn("/usr"))
+	return append(foldersIn(own), inFolders(prefixes, "lib/pkgconfig", "lib64/pkgconfig", "share/pkgconfig")...)
 }
 
 func (p *pkgConfig) describe(ctx context.Context, request pkgconfig.Request, dirs []string) (facts packageFacts) {
