@@ -334,6 +334,18 @@ func TestWatchRerunsAffectedTests(t *testing.T) {
 	w.rests()
 }
 
+func TestWatchRerunsATestWhoseArgumentsChange(t *testing.T) {
+	t.Parallel()
+	const manifest = `target.counts = { kind = "test", sources = "counts.c", args = [%s] }`
+	s := newSandbox(t, map[string]string{
+		"cudabuild.toml": fmt.Sprintf(manifest, "1"), "counts.c": "int main(int count, char **args) { return count != 3; }",
+	})
+	w := s.start("watch", "--test", "--timeout", "1m", "--", "last")
+	w.expectSteps(w.upTo(isSummary), "test", "counts ran")
+	s.write("cudabuild.toml", fmt.Sprintf(manifest, "1, 2"))
+	w.expectSteps(w.fails(), "test", "counts failed")
+}
+
 func TestBuildsInOneFolderTakeTurns(t *testing.T) {
 	s := newWatched(t)
 	s.stallCompiles()
