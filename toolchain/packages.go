@@ -39,7 +39,9 @@ func (t *Toolchain) packageLibrary(ctx context.Context, text string) (Library, e
 	if err != nil {
 		return Library{}, err
 	}
-	variables := slices.DeleteFunc(slices.Clone(tool.env), func(entry string) bool { return !hasAnyPrefix(entry, "PKG_CONFIG", "CONDA_PREFIX=", "LD_LIBRARY_PATH=") })
+	variables := slices.DeleteFunc(slices.Clone(tool.env), func(entry string) bool {
+		return !hasAnyPrefix(entry, "PKG_CONFIG", "CONDA_PREFIX=", "LD_LIBRARY_PATH=")
+	})
 	slices.Sort(variables)
 	question := slices.Concat([]string{"package", request.Name}, request.Conditions, tool.command, variables)
 	answer, err := probe.Ask(t.finder.probes, question, func() (packageFacts, []string, error) {
