@@ -1,0 +1,140 @@
+// Package draft holds what a reader makes of a foreign project: plain values, each with its file and line.
+//
+// A reader evaluates the project once for each variant and records what it finds, untidied: repeats, toolkit folders,
+// Windows libraries, retired architectures, wrong letter case and missing files all stay. Package migrate factors the
+// variants and makes them portable.
+//
+// Every path in a draft comes from [Path]. The File of every place is an absolute path.
+package draft
+
+import (
+	"fmt"
+
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+// A Project is one imported file and all that it refers to.
+type Project struct {
+	Targets []*Target
+	Remarks Remarks
+}
+
+// Kind is what a target makes, in the manifest's words.
+type Kind string
+
+// The kinds.
+const (
+	Executable Kind = "executable"
+	Test       Kind = "test"
+	Static     Kind = "static"
+	Shared     Kind = "shared"
+	Module     Kind = "module"
+	Headers    Kind = "headers" // also for a project that makes nothing
+	Python     Kind = "python"
+)
+
+// A Target is one program or library.
+type Target struct {
+	// Name is the output's name, without folder, extension or "lib". It need be neither valid nor unique. A library
+	// in another target's Libs that has this name becomes a dependency.
+	Name     string
+	Kind     Kind
+	At       problem.Place // the target's project file, whose folder is the target's
+	Deps     []*Target     // built first, and linked if they are libraries
+	Variants []*Variant    // the preferred first: of two with the same System and Configuration, the second is ignored
+}
+
+// System is an operating system, in the manifest's words.
+type System string
+
+// The systems.
+const (
+	Linux   System = "linux"
+	Windows System = "windows"
+)
+
+// A Variant is a target as one system builds it in one configuration. A target whose variants are all for Windows is
+// ported: what is not particular to Windows applies everywhere.
+type Variant struct {
+	System System
+	// Configuration is "release" or "debug" in any letter case, or a name that becomes a profile, such as "ReleaseFast".
+	// It holds no platform: give x64's variants, and Win32's only for configurations that x64 lacks.
+	Configuration string
+	Debug         bool // it is a debug build, so its profile inherits "debug"
+
+	Host  Settings // what C and C++ files get, and the link
+	CUDA  Settings // what nvcc gets for every file. Copy Host's defines and includes here if the project passes them on
+	Files []File
+	Rules []Rule
+}
+
+// Role is what the project does with a file.
+type Role int
+
+// The roles.
+const (
+	// Listed files are named but not compiled: HEADERS, OTHER_FILES, None, ClInclude, a .cu without a rule, and Qt's
+	// .ui and .qrc. Of these, a .cu gets compiled unless another file includes it.
+	Listed Role = iota
+	// Compiled files go to the host compiler. A .cu here goes to nvcc instead.
+	Compiled
+	// CompiledByNVCC files become objects, whatever their extension. So do those of a -ptx rule that feeds the linker.
+	CompiledByNVCC
+	// DeviceImage files become PTX or the like, which the program loads at run time. Settings.Format, the file's or
+	// else the variant's CUDA's, says which; PTX by default.
+	DeviceImage
+	// Excluded files are left out of the build on purpose.
+	Excluded
+)
+
+// A File is one entry of a project's lists. A path may repeat: the highest Role counts.
+type File struct {
+	Path     Value // no wildcard: see Glob
+	Role     Role
+	Settings Settings // added to the variant's Host or CUDA, for this file alone
+}
+
+// A Rule is a custom command that makes sources or headers for its target, and becomes a generate step. One that
+// needs a shell, or makes anything else, is a NotTranslated remark instead.
+type Rule struct {
+	Name    string // a hint
+	At      problem.Place
+	Command []string // one program and its arguments, with Input and Output where the files go
+	Dir     string   // where it runs; an argument that names a file there is rewritten
+	Inputs  []string
+	Outputs []string // only their last names are kept
+}
+
+// A Value is a text and the line that gave it. An empty Text means "not set".
+type Value struct {
+	Text string
+	At   problem.Place
+}
+
+// A Remark tells the user of something that did not come through as it was.
+type Remark struct {
+	At      problem.Place
+	Changed bool   // it was translated into something else; otherwise it was not translated
+	Text    string // one sentence without a full stop, such as `$$system(git describe) was not run`
+}
+
+// Remarks may hold repeats, as from each variant; they are shown once.
+type Remarks []Remark
+
+// Changed notes something that the manifest does differently.
+func (r *Remarks) Changed(at problem.Place, format string, args ...any) {
+	*r = append(*r, Remark{at, true, fmt.Sprintf(format, args...)})
+}
+
+// NotTranslated notes something that the manifest lacks.
+func (r *Remarks) NotTranslated(at problem.Place, format string, args ...any) {
+	*r = append(*r, Remark{at, false, fmt.Sprintf(format, args...)})
+}
+
+// Import is the kind of a problem with a foreign project.
+const Import problem.Kind = "import"
+
+// Error returns the problem that stops an import. The fix may be empty.
+func Error(at problem.Place, cause, fix string) error {
+	return &problem.Problem{Kind: Import, Severity: problem.Error, At: at, Cause: cause, Fix: fix}
+}

@@ -1,0 +1,157 @@
+package draft
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+// AddFlags reads the arguments of a tool, without the program's name. Paths start at dir. Flags become settings where
+// there is one; plumbing (-c, -o, -ccbin, -M, -fPIC, /nologo) and mistakes (-m32) go, with a remark where a person would
+// want one; -ptx and its like only set Format. Reading stops at a shell's |, &&, ; or redirection.
+//
+// It returns the words that are neither flags nor libraries, such as the sources, as written.
+func (s *Settings) AddFlags(tool Tool, words []string, dir string, at problem.Place) (operands []string) {
+	values := make([]Value, len(words))
+	for i, word := range words {
+		values[i] = Value{word, at}
+	}
+	return s.AddValues(tool, values, dir)
+}
+
+// AddValues is AddFlags for words that come from different lines.
+func (s *Settings) AddValues(tool Tool, words []Value, dir string) (operands []string) {
+	r := flagReader{Settings: s, tool: tool, rest: words, dir: dir}
+	for len(r.rest) > 0 {
+		r.at = r.rest[0].At
+		word := r.next()
+		switch {
+		case isShellSyntax(word):
+			return operands
+		case word == "":
+		case r.isFlag(word) && HasMarker(word) && !takesMarker(word):
+			s.Remarks.NotTranslated(r.at, "the flag %s depends on a value that is not known here", word)
+		case r.isFlag(word):
+			r.flag(word)
+		case isLibraryFile(word) || tool == MSVCLink || tool == GCCLink:
+			s.AddLibrary(word, dir, r.at)
+		default:
+			operands = append(operands, word)
+		}
+	}
+	return operands
+}
+
+// AddLibrary adds a library's name, or its file.
+func (s *Settings) AddLibrary(written, dir string, at problem.Place) {
+	if written = strings.Trim(written, "\" \t\r\n"); strings.ContainsAny(written, `/\`) {
+		written = Path(dir, written)
+	}
+	if written != "" {
+		s.Libs = append(s.Libs, Value{written, at})
+	}
+}
+
+// IsNVCC reports whether the first word of a command names nvcc.
+func IsNVCC(program string) bool {
+	name := strings.ToLower(Display(path.Base(strings.ReplaceAll(strings.Trim(program, `"`), `\`, "/"))))
+	name = strings.TrimSuffix(name, ".exe")
+	return name == "nvcc" || strings.HasSuffix(name, ")nvcc") || name == "$(nvcc)" || name == "$(cudacxx)"
+}
+
+func isShellSyntax(word string) bool {
+	return slices.Contains([]string{"|", "||", "&&", "&", ";"}, word) || hasAnyPrefix(word, ">", "<", "1>", "2>")
+}
+
+func isLibraryFile(word string) bool {
+	return slices.Contains([]string{".a", ".so", ".lib"}, strings.ToLower(path.Ext(word)))
+}
+
+// takesMarker reports whether a flag's value is judged later, or not needed.
+func takesMarker(word string) bool {
+	return hasAnyPrefix(strings.ToUpper(word[1:]), "I", "L", "D", "O", "F", "-INCLUDE-PATH", "-LIBRARY-PATH", "CCBIN", "-COMPILER-BINDIR", "WL,-RPATH", "PDB")
+}
+
+func hasAnyPrefix(word string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+}
+
+// among reports whether a word is in a list that spaces separate.
+func among(word, list string) bool {
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
+}
+
+type flagReader struct {
+	*Settings
+	tool Tool
+	rest []Value
+	dir  string
+	at   problem.Place
+}
+
+func (r *flagReader) next() string {
+	if len(r.rest) == 0 {
+		return ""
+	}
+	word := r.rest[0].Text
+	r.rest = r.rest[1:]
+	return word
+}
+
+// joined returns what follows a prefix, in the same word or else the next.
+func (r *flagReader) joined(word, prefix string) string {
+	if len(word) > len(prefix) {
+		return word[len(prefix):]
+	}
+	if len(r.rest) > 0 && strings.HasPrefix(r.rest[0].Text, "-") { // an empty variable left the flag bare
+		return ""
+	}
+	return r.next()
+}
+
+func (r *flagReader) value(text string) Value { return Value{text, r.at} }
+
+func (r *flagReader) add(list *[]Value, text string) {
+	if text != "" {
+		*list = append(*list, r.value(text))
+	}
+}
+
+func (r *flagReader) addPath(list *[]Value, written string) {
+	if written = strings.TrimSpace(written); written != "" {
+		r.add(list, Path(r.dir, written))
+	}
+}
+
+func (r *flagReader) keep(list *[]Flag, tool Tool, words ...string) {
+	*list = append(*list, Flag{words, tool, r.at})
+}
+
+// isFlag tells cl's /flag from an absolute path.
+func (r *flagReader) isFlag(word string) bool {
+	if len(word) < 2 || word[0] != '/' {
+		return len(word) > 1 && word[0] == '-'
+	}
+	name, _, _ := strings.Cut(word[1:], ":")
+	isPath := strings.Contains(name, "/") || isLibraryFile(name)
+	return !isPath && r.tool != NVCC || r.tool == MSVC && hasAnyPrefix(name, "I", "D", "F")
+}
+
+func (r *flagReader) flag(word string) {
+	switch {
+	case r.tool == NVCC:
+		r.nvccFlag(word)
+	case r.tool == MSVCLink && !hasAnyPrefix(word, "-l", "-L") || r.tool == GCCLink && word[0] == '/' || hasAnyPrefix(strings.ToUpper(word), "-LIBPATH:", "-LTCG"):
+		r.msvcLinkFlag(word)
+	case r.tool == MSVC || word[0] == '/' || isMSVCWithDash(word):
+		r.msvcFlag(word)
+	default:
+		r.gnuFlag(word)
+	}
+}
+
+func (r *flagReader) drop32Bit(flag string) {
+	r.Remarks.Changed(r.at, "%s was dropped: CUDA builds only 64-bit code", flag)
+}

@@ -1,0 +1,222 @@
+package draft
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	gnuPlumbing = "-c -S -E -M -MM -MD -MMD -MP -m64 -pipe -fPIC -fpic -fPIE -fpie -pie -shared -fexceptions -frtti -v " +
+		"-mthreads -Wl,-O1 -Wl,--start-group -Wl,--end-group -Wextra -W"
+	gnuWithArgument = "-Xlinker -Xpreprocessor -Xassembler -Xclang -mllvm --param -z -u -T -U -isysroot --sysroot -target"
+)
+
+func (r *flagReader) gnuFlag(word string) {
+	switch {
+	case r.gnuSetting(word) || r.gnuList(word) || among(word, gnuPlumbing):
+	case among(word, "-o -MF -MT -MQ -rpath"):
+		r.next()
+	case hasAnyPrefix(word, "-Wl,-rpath", "-Wl,--rpath", "-Wl,-R", "-Wl,-soname"):
+		if among(word, "-Wl,-rpath -Wl,--rpath -Wl,-R -Wl,-rpath, -Wl,-soname") {
+			r.next()
+		}
+	case word == "-m32":
+		r.drop32Bit(word)
+	case among(word, "-framework -arch"):
+		r.Remarks.NotTranslated(r.at, "%s %s is for macOS", word, r.next())
+	case among(word, "-include -imacros"):
+		r.keep(r.gnuFlags(word), GCC, word, Path(r.dir, r.next()))
+	case among(word, gnuWithArgument):
+		r.keep(r.gnuFlags(word), GCC, word, r.next())
+	default:
+		r.keep(r.gnuFlags(word), GCC, word)
+	}
+}
+
+func (r *flagReader) gnuFlags(word string) *[]Flag {
+	switch {
+	case r.tool == GCCLink || r.tool == MSVCLink || hasAnyPrefix(word, "-Wl,", "-Xlinker", "-static", "-rdynamic"):
+		return &r.LinkFlags
+	case r.tool == GCCForC:
+		return &r.CFlags
+	}
+	return &r.CXXFlags
+}
+
+func (r *flagReader) gnuSetting(word string) bool {
+	switch {
+	case hasAnyPrefix(word, "-std=", "--std="):
+		_, name, _ := strings.Cut(word, "=")
+		r.standard(name)
+	case among(word, "-O -O0 -O1 -O2 -O3 -O4 -Os -Oz -Og -Ofast"):
+		r.optimize(word[2:])
+	case among(word, "-g -g1 -g2 -g3 -ggdb -ggdb3"):
+		r.Debug = r.value("true")
+	case word == "-g0":
+		r.Debug = r.value("false")
+	case word == "-ffast-math":
+		r.FastMath = r.value("true")
+	case word == "-flto":
+		r.LTO = r.value("true")
+	case word == "-w":
+		r.Warnings = r.value("none")
+	case word == "-Wall":
+		r.Warnings = r.value("all")
+	case word == "-Werror":
+		r.dropWarningsAsErrors(word)
+	case word == "-x":
+		if language := r.next(); among(language, "c c++ cuda") {
+			r.Language = r.value(language)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *flagReader) dropWarningsAsErrors(flag string) {
+	r.Remarks.Changed(r.at, `%s was dropped, since other compilers warn of other things; warnings = "error" restores it`, flag)
+}
+
+func (r *flagReader) gnuList(word string) bool {
+	switch {
+	case hasAnyPrefix(word, "-fopenmp", "-openmp", "-qopenmp") && word != "-fopenmp-simd":
+		r.add(&r.Deps, "openmp")
+	case among(word, "-pthread -pthreads"):
+		r.add(&r.Deps, "threads")
+	case strings.HasPrefix(word, "-D"):
+		r.add(&r.Defines, r.joined(word, "-D"))
+	case strings.HasPrefix(word, "-I"):
+		r.addPath(&r.Includes, r.joined(word, "-I"))
+	case strings.HasPrefix(word, "-iquote"):
+		r.addPath(&r.Includes, r.joined(word, "-iquote"))
+	case strings.HasPrefix(word, "-isystem"):
+		r.addPath(&r.SystemIncludes, r.joined(word, "-isystem"))
+	case strings.HasPrefix(word, "-L"):
+		r.addPath(&r.LibDirs, r.joined(word, "-L"))
+	case strings.HasPrefix(word, "-l"):
+		r.AddLibrary(r.joined(word, "-l"), r.dir, r.at)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *flagReader) standard(name string) {
+	if strings.Contains(name, "++") {
+		r.Std = r.value(name)
+	} else {
+		r.CStd = r.value(name)
+	}
+}
+
+func (r *flagReader) optimize(level string) {
+	switch level {
+	case "0", "1", "2", "3":
+	case "", "g":
+		level = "1"
+	case "s", "z":
+		level = "size"
+	case "fast":
+		r.FastMath = r.value("true")
+		fallthrough
+	default:
+		level = "3"
+	}
+	r.Optimize = r.value(level)
+}
+
+// isMSVCWithDash recognises cl's flags where gcc's are expected. -MD and -MT mean something to both.
+func isMSVCWithDash(word string) bool {
+	return among(word, "-MDd -MTd -Od -Ox -Zi -Z7 -W0 -W1 -W2 -W3 -W4 -nologo -bigobj -FS -GR -MP") ||
+		hasAnyPrefix(word, "-EH", "-Zc:", "-wd", "-std:", "-fp:", "-arch:", "-RTC")
+}
+
+func (r *flagReader) msvcFlag(word string) {
+	name := word[1:]
+	switch {
+	case r.msvcSetting(name):
+	case among(name, "c nologo FS FC GR GS Gd Gy Gm Gm- GF Oi Ot Oy Oy- Ob0 Ob1 Ob2 sdl sdl- WX- W1 W2 W3 JMC fp:precise Zc:wchar_t Zc:forScope Zc:inline Wp64"),
+		hasAnyPrefix(name, "EH", "RTC", "MP", "Fo", "Fd", "Fp", "Fa", "Fe", "Yu", "Yc", "Zm", "errorReport", "diagnostics"):
+	case strings.HasPrefix(name, "openmp"):
+		r.add(&r.Deps, "openmp")
+	case strings.HasPrefix(name, "FI"):
+		r.keep(&r.CXXFlags, GCC, "-include", Path(r.dir, r.joined(name, "FI")))
+	case name[0] == 'D':
+		r.add(&r.Defines, r.joined(name, "D"))
+	case name[0] == 'I':
+		r.addPath(&r.Includes, r.joined(name, "I"))
+	case among(name, "wd we wo U"):
+		r.keep(&r.CXXFlags, MSVC, "/"+name+r.next())
+	default:
+		r.keep(&r.CXXFlags, MSVC, "/"+name)
+	}
+}
+
+func (r *flagReader) msvcSetting(name string) bool {
+	switch {
+	case strings.HasPrefix(name, "std:"):
+		r.standard(name[len("std:"):])
+	case among(name, "MD MDd"):
+		r.CRT = r.value("dynamic")
+	case among(name, "MT MTd"):
+		r.CRT = r.value("static")
+	case name == "Od":
+		r.optimize("0")
+	case among(name, "O1 Os"):
+		r.optimize("s")
+	case among(name, "O2 Ox O3"):
+		r.optimize("3")
+	case among(name, "Zi Z7 ZI"):
+		r.Debug = r.value("true")
+	case name == "fp:fast":
+		r.FastMath = r.value("true")
+	case name == "GL":
+		r.LTO = r.value("true")
+	case among(name, "w W0"):
+		r.Warnings = r.value("none")
+	case among(name, "W4 Wall"):
+		r.Warnings = r.value("all")
+	case name == "WX":
+		r.dropWarningsAsErrors("/WX")
+	case name == "TP":
+		r.Language = r.value("c++")
+	case name == "TC":
+		r.Language = r.value("c")
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *flagReader) msvcLinkFlag(word string) {
+	name, argument, _ := strings.Cut(word[1:], ":")
+	switch name = strings.ToUpper(name); {
+	case name == "LIBPATH":
+		r.addPath(&r.LibDirs, argument)
+	case name == "DEFAULTLIB":
+		r.AddLibrary(argument, r.dir, r.at)
+	case name == "NODEFAULTLIB" && hasAnyPrefix(strings.ToLower(argument), "libcmt", "msvcrt"):
+		r.Remarks.Changed(r.at, "%s was dropped: all files get the same C runtime", word)
+	case name == "SUBSYSTEM" && strings.HasPrefix(strings.ToUpper(argument), "CONSOLE"):
+	case among(name, "OUT NOLOGO DEBUG PDB IMPLIB INCREMENTAL MACHINE DLL OPT LTCG MANIFEST MANIFESTFILE DYNAMICBASE NXCOMPAT TLBID ERRORREPORT SAFESEH LARGEADDRESSAWARE"):
+	default:
+		r.keep(&r.LinkFlags, MSVC, "/"+word[1:])
+	}
+}
+
+// hostFlags reads what nvcc passes on, as a list that commas or spaces separate.
+func (r *flagReader) hostFlags(list string, linking bool) {
+	words := strings.FieldsFunc(list, func(c rune) bool { return c == ',' || c == ' ' || c == '"' })
+	switch {
+	case len(words) == 0:
+	case linking && words[0][0] == '/':
+		r.AddFlags(MSVCLink, words, r.dir, r.at)
+	case linking:
+		r.AddFlags(GCCLink, []string{"-Wl," + strings.Join(words, ",")}, r.dir, r.at)
+	case slices.ContainsFunc(words, func(word string) bool { return word[0] == '/' && !strings.Contains(word[1:], "/") }):
+		r.AddFlags(MSVC, words, r.dir, r.at)
+	default:
+		r.AddFlags(GCC, words, r.dir, r.at)
+	}
+}

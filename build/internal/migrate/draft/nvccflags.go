@@ -1,0 +1,154 @@
+package draft
+
+import (
+	"cmp"
+	"strings"
+)
+
+// nvcc's options, without their dashes.
+const (
+	nvccPlumbing = "c compile link lib shared dlink device-link M MM MD MMD MP E preprocess cuda run m64 v verbose keep " +
+		"use-local-env dw device-w noprof dont-use-profile forward-unknown-to-host-compiler Wno-deprecated-gpu-targets"
+	nvccPlumbingWithValue = "o output-file odir output-directory ccbin compiler-bindir keep-dir MF MT dependency-output " +
+		"dependency-target-name cl-version target-dir target-directory t threads"
+	nvccKeptWithValue = "Xptxas ptxas-options Xnvlink nvlink-options Xcudafe Xfatbin Xcicc maxrregcount ftz prec-div prec-sqrt " +
+		"fmad default-stream U undefine-macro diag-suppress diag-warn diag-error ftemplate-depth ftemplate-backtrace-limit split-compile"
+	nvccKept = "expt-relaxed-constexpr expt-extended-lambda extended-lambda lineinfo generate-line-info restrict res-usage " +
+		"resource-usage extra-device-vectorization src-in-ptx source-in-ptx allow-unsupported-compiler Wreorder " +
+		"Wno-deprecated-declarations display-error-number err-no no-host-device-initializer-list no-exceptions noeh"
+)
+
+func (r *flagReader) nvccFlag(word string) {
+	name, attached, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
+	argument := func() string {
+		if hasValue {
+			return attached
+		}
+		return r.joined("", "")
+	}
+	switch {
+	case r.nvccSwitch(name) || r.nvccValue(name, argument) || r.nvccList(name, argument) || among(name, nvccPlumbing):
+	case among(name, nvccPlumbingWithValue):
+		argument()
+	case among(name, nvccKept):
+		r.keep(&r.CUDAFlags, NVCC, word)
+	case among(name, nvccKeptWithValue):
+		value := attached
+		if !hasValue {
+			value = r.next()
+		}
+		r.nvccKeep(word, name, value)
+	case among(name, "deviceemu device-emulation"):
+		r.Remarks.NotTranslated(r.at, "%s: nvcc no longer emulates a GPU", word)
+	case hasAnyPrefix(word, "-I", "-D", "-L", "-l") && word != "-lto":
+		r.nvccList(word[1:2], func() string { return word[2:] })
+	case hasAnyPrefix(word, "-U"):
+		r.keep(&r.CUDAFlags, NVCC, word)
+	case hasAnyPrefix(word, "-O", "-f", "-W", "-m", "-g", "-p"): // meant for the host compiler
+		r.gnuFlag(word)
+	default:
+		r.Remarks.NotTranslated(r.at, "the nvcc flag %s is not known; add it to cuda-flags if it is still needed", word)
+	}
+}
+
+func (r *flagReader) nvccKeep(word, name, value string) {
+	flag, _, _ := strings.Cut(word, "=")
+	switch {
+	case value == "" || name == "maxrregcount" && value == "0":
+	case HasMarker(value):
+		r.Remarks.NotTranslated(r.at, "the flag %s %s depends on a value that is not known here", flag, value)
+	default:
+		r.keep(&r.CUDAFlags, NVCC, flag+"="+value)
+	}
+}
+
+func (r *flagReader) nvccSwitch(name string) bool {
+	switch {
+	case among(name, "ptx cubin fatbin optix-ir"):
+		r.Format = r.value(name)
+	case among(name, "dc device-c"):
+		r.RDC = r.value("true")
+	case among(name, "use_fast_math use-fast-math"):
+		r.FastMath = r.value("true")
+	case among(name, "g G G0 debug device-debug"):
+		r.Debug = r.value("true")
+	case among(name, "dlto lto dlink-time-opt"):
+		r.LTO = r.value("true")
+	case among(name, "w disable-warnings"):
+		r.Warnings = r.value("none")
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *flagReader) nvccValue(name string, argument func() string) bool {
+	switch {
+	case among(name, "arch gpu-architecture code gpu-code gencode generate-code"):
+		r.add(&r.Arch, argument())
+	case among(name, "rdc relocatable-device-code"):
+		r.RDC = r.value(cmp.Or(argument(), "true"))
+	case name == "std":
+		r.standard(argument())
+	case among(name, "O optimize"):
+		r.optimize(argument())
+	case name == "cudart":
+		r.Runtime = r.value(argument())
+	case among(name, "m machine"):
+		if argument() == "32" {
+			r.drop32Bit("--machine 32")
+		}
+	case name == "x":
+		if language := argument(); language == "cu" {
+			r.Language = r.value("cuda")
+		}
+	case among(name, "Werror"):
+		r.dropWarningsAsErrors("-Werror " + argument())
+	case among(name, "include pre-include"):
+		r.keep(&r.CUDAFlags, NVCC, "-include", Path(r.dir, argument()))
+	case among(name, "Xcompiler compiler-options"):
+		r.hostFlags(r.passedOn(argument), false)
+	case among(name, "Xlinker linker-options"):
+		r.hostFlags(r.passedOn(argument), true)
+	default:
+		return false
+	}
+	return true
+}
+
+// passedOn returns an argument that may itself look like a flag.
+func (r *flagReader) passedOn(argument func() string) string {
+	before := len(r.rest)
+	if text := argument(); text != "" || len(r.rest) < before {
+		return text
+	}
+	return r.next()
+}
+
+// nvccList reads the options whose argument is a list with commas.
+func (r *flagReader) nvccList(name string, argument func() string) bool {
+	var add func(string)
+	switch {
+	case among(name, "I include-path"):
+		add = func(item string) { r.addPath(&r.Includes, item) }
+	case among(name, "isystem system-include"):
+		add = func(item string) { r.addPath(&r.SystemIncludes, item) }
+	case among(name, "L library-path"):
+		add = func(item string) { r.addPath(&r.LibDirs, item) }
+	case among(name, "l library"):
+		add = func(item string) { r.AddLibrary(item, r.dir, r.at) }
+	case among(name, "D define-macro"):
+		define := argument()
+		if strings.ContainsAny(define, `"(\`) {
+			r.add(&r.Defines, strings.ReplaceAll(define, `\,`, ","))
+			return true
+		}
+		add, argument = func(item string) { r.add(&r.Defines, item) }, func() string { return define }
+	default:
+		return false
+	}
+	for item := range strings.SplitSeq(argument(), ",") {
+		add(item)
+	}
+	return true
+}

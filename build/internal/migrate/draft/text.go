@@ -1,0 +1,86 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+// MaxFileBytes is the size of the largest file that is read.
+const MaxFileBytes = 16 << 20
+
+// ReadText returns a file as UTF-8 with LF line ends and no byte order mark. It may be UTF-16 with such a mark. Bytes
+// of a legacy encoding become U+FFFD, so an XML reader should ignore the declared encoding. The error is a problem.
+func ReadText(name string) (string, error) {
+	text, err := readText(name)
+	if err != nil {
+		if inner, ok := errors.AsType[*fs.PathError](err); ok {
+			err = inner.Err
+		}
+		return "", Error(problem.Place{File: name}, "cannot read the file: "+err.Error(), "")
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n"), nil
+}
+
+func readText(name string) (string, error) {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return "", errors.New("it is not a plain file")
+	}
+	in, err := os.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = in.Close() }()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxFileBytes+1))
+	if len(data) > MaxFileBytes {
+		return "", fmt.Errorf("it is larger than %d MiB", MaxFileBytes>>20)
+	}
+	return string(data), err
+}
+
+// Words splits a command line at white space and removes its quotes. \" is a double quote; any other backslash is
+// text, as in Windows' paths. Single quotes group only on Linux. An unclosed quote runs to the end.
+func Words(line string, system System) []string {
+	var words []string
+	var word strings.Builder
+	var quote byte
+	started := false
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case quote != '\'' && strings.HasPrefix(line[i:], `\"`) && !closesFolder(word.String(), line[i+2:], quote):
+			word.WriteByte('"')
+			i++
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\'' && system == Linux):
+			quote = c
+		case quote == 0 && c <= ' ':
+			if started {
+				words = append(words, word.String())
+			}
+			word.Reset()
+			started = false
+			continue
+		default:
+			word.WriteByte(c)
+		}
+		started = true
+	}
+	if started {
+		words = append(words, word.String())
+	}
+	return words
+}
+
+// closesFolder recognises the end of -I"C:\dir\", where the backslash was not meant to escape the quote.
+func closesFolder(word, rest string, quote byte) bool {
+	return quote == '"' && (rest == "" || rest[0] <= ' ') && !strings.Contains(word, `"`)
+}
