@@ -147,7 +147,7 @@ func (d *diagnosis) absentTarget(w *want, t *Target, where string) *finding {
 
 // orAllow extends a fix for a name that only the project's rule forbids.
 func (d *diagnosis) orAllow(w *want, fix string) string {
-	if d.project == nil || !w.Tolerated || !w.fatal {
+	if d.project == nil || d.project.Python != nil || !w.Tolerated || !w.fatal {
 		return fix
 	}
 	return fmt.Sprintf("%s; if the loading program defines it, add %q to allow-undefined of %s", fix, objfile.Demangle(w.Name), d.project.Target)
