@@ -35,6 +35,11 @@ func (d *diagnosis) templateNotInstantiated(w *want) *finding {
 			home = d.placeToEdit(holder).File
 		}
 	} else if found := d.definitionsInSources(w.name); len(found) > 0 {
+		if d.project != nil && d.owner(found[0].path) == nil {
+			if unlisted := d.sourceNotBuilt(w); unlisted != nil {
+				return unlisted // whatever instances that file has, none reaches the link
+			}
+		}
 		home = found[0].path
 		f.details = append(f.details, detail("template", "%s", found[0].place()))
 	}
