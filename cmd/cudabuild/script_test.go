@@ -40,6 +40,8 @@ func TestScript(t *testing.T) {
 			env.Setenv("HOME", home)
 			env.Setenv("CUDABUILD_CACHE_DIR", filepath.Join(home, "cache"))
 			env.Setenv("NVCC12", nvcc12)
+			torch, _ := testenv.Find("python-torch")
+			env.Setenv("PYTHON_TORCH", torch)
 			env.Setenv("REPOSITORY", repository)
 			return nil
 		},

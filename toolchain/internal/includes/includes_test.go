@@ -104,3 +104,15 @@ func TestTrace(t *testing.T) {
 		})
 	}
 }
+
+func TestHeadersThatIncludeEachOtherThroughParents(t *testing.T) {
+	const all = "#include \"../a/a.h\"\n#include \"../b/b.h\"\n#include \"./../c/c.h\"\n"
+	tracer := &Tracer{Dir: t.TempDir()}
+	testenv.WriteFiles(t, tracer.Dir, map[string]string{"main.c": `#include "a/a.h"`, "a/a.h": all, "b/b.h": all, "c/c.h": all + "#if __has_include(\"opt.h\")"})
+	listed := []string{"main.c", "a/a.h", "a/../b/b.h", "a/../b/./../c/c.h"}
+	for _, trace := range []Trace{tracer.Trace(listed, Make, Search{}), tracer.Guess("main.c", Search{})} {
+		if len(trace.Read) > 30 || !slices.ContainsFunc(trace.Absent, func(path string) bool { return strings.HasSuffix(path, "c/opt.h") }) {
+			t.Errorf("read %q, absent %q", trace.Read, trace.Absent)
+		}
+	}
+}

@@ -66,7 +66,7 @@ func (t *Tracer) newWalk(search Search) *walk {
 	return &walk{
 		Tracer: t, Search: search, timed: namesTime([]byte(strings.Join(search.Defines, " "))),
 		listed: map[string]bool{}, explained: map[string]bool{}, names: map[string]bool{}, seen: map[string]bool{},
-		resolved: map[resolution]bool{}, above: map[string][]string{},
+		followed: map[string]bool{}, resolved: map[resolution]bool{}, above: map[string][]string{},
 	}
 }
 
@@ -82,6 +82,7 @@ type walk struct {
 	listed, explained map[string]bool // by identity
 	names             map[string]bool // base names of the listed files
 	seen              map[string]bool // in Read or Absent, folded
+	followed          map[string]bool // by real path; see reach
 	resolved          map[resolution]bool
 	above             map[string][]string // for a Nested search: by a header's base name, the folders of the files that led to it
 	queued            []string
@@ -106,6 +107,22 @@ func (w *walk) read(path string) {
 	if w.depend(path) {
 		w.queued = append(w.queued, path)
 	}
+}
+
+// reach is read for a path that the walk has put together. Headers that include each other through ".." have ever
+// longer spellings without end, so of those only the first that leads to a file is followed.
+func (w *walk) reach(path string) {
+	if !w.depend(path) {
+		return
+	}
+	if folder, name := filepath.Split(path); strings.Contains(folder, "./") {
+		folder, _ = filepath.EvalSymlinks(w.abs(folder))
+		if w.followed[folder+"/"+name] {
+			return
+		}
+		w.followed[folder+"/"+name] = true
+	}
+	w.queued = append(w.queued, path)
 }
 
 func (w *walk) depend(path string) (isNew bool) {
@@ -154,7 +171,7 @@ func (w *walk) resolve(r request, from string) {
 	for i, path := range candidates {
 		if w.wasRead(path) {
 			w.explained[w.identity(path)], taken = true, i
-			w.read(path)
+			w.reach(path)
 			if !r.next {
 				break
 			}
