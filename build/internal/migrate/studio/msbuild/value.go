@@ -1,0 +1,175 @@
+package msbuild
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+// A Value is an evaluated property or piece of metadata. The zero value is an empty one.
+type Value struct {
+	Name    string // as last written
+	At      problem.Place
+	escaped string
+	earlier *Value // the value that it replaced, and may have inherited from
+}
+
+// Text returns the value with its %XX escapes replaced.
+func (v Value) Text() string { return unescape(strings.TrimSpace(v.escaped)) }
+
+// Is compares the value in any letter case.
+func (v Value) Is(text string) bool { return strings.EqualFold(v.Text(), text) }
+
+// List splits the value at semicolons. An inherited entry has the place where it was first written.
+func (v Value) List() []draft.Value {
+	origins := map[string]problem.Place{}
+	for earlier, n := v.earlier, 0; earlier != nil && n < maxDepth; earlier, n = earlier.earlier, n+1 {
+		for _, entry := range splitList(earlier.escaped) {
+			origins[entry] = earlier.At
+		}
+	}
+	var list []draft.Value
+	for _, entry := range splitList(v.escaped) {
+		at, inherited := origins[entry]
+		if !inherited {
+			at = v.At
+		}
+		list = append(list, draft.Value{Text: unescape(entry), At: at})
+	}
+	return list
+}
+
+// Commands splits the value into lines and words. A space in the project's own folder splits nothing, since the
+// project may have been written where there was none.
+func (v Value) Commands() [][]string {
+	const space = "\uE010"
+	text := strings.ReplaceAll(unescape(strings.ReplaceAll(v.escaped, "%20", space)), "\r", "")
+	var commands [][]string
+	for line := range strings.Lines(strings.ReplaceAll(text, "^\n", "")) {
+		words := draft.Words(line, draft.Windows)
+		for i := range words {
+			words[i] = strings.ReplaceAll(words[i], space, " ")
+		}
+		if len(words) > 0 {
+			commands = append(commands, words)
+		}
+	}
+	return commands
+}
+
+func splitList(text string) []string {
+	var entries []string
+	for entry := range strings.SplitSeq(text, ";") {
+		if entry = strings.TrimSpace(entry); entry != "" {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// Escape makes a text stand for itself in a property's value.
+func Escape(text string) string {
+	var out strings.Builder
+	for _, c := range []byte(text) {
+		if strings.IndexByte("%$@;*? ", c) >= 0 {
+			fmt.Fprintf(&out, "%%%02X", c)
+		} else {
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}
+
+func unescape(text string) string {
+	if !strings.Contains(text, "%") {
+		return text
+	}
+	var out strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '%' && i+2 < len(text) {
+			if code, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
+				out.WriteRune(rune(code))
+				i += 2
+				continue
+			}
+		}
+		out.WriteByte(text[i])
+	}
+	return out.String()
+}
+
+// A Table holds values by their names in lower case.
+type Table map[string]Value
+
+// Get finds a value by its name in any letter case.
+func (t Table) Get(name string) Value { return t[strings.ToLower(name)] }
+
+func (t Table) set(name, escaped string, at problem.Place) {
+	value := Value{Name: name, At: at, escaped: escaped}
+	if earlier, ok := t[strings.ToLower(name)]; ok {
+		value.earlier = &earlier
+	}
+	t[strings.ToLower(name)] = value
+}
+
+// An Item is a file, or another entry of an ItemGroup.
+type Item struct {
+	Type string // in lower case
+	Path string // from draft.Path
+	At   problem.Place
+	Own  Table // the metadata written on the item, rather than in its type's definition
+
+	identity   string
+	definition Table
+}
+
+// Get returns the item's metadata, or else its definition's, with %(Filename) and its like replaced.
+func (i *Item) Get(name string) Value {
+	value, ok := i.Own[strings.ToLower(name)]
+	if !ok {
+		value = i.definition.Get(name)
+	}
+	value.escaped = i.withFileMetadata(value.escaped)
+	return value
+}
+
+// withFileMetadata replaces what an item definition has to leave open.
+func (i *Item) withFileMetadata(text string) string {
+	parts := strings.Split(text, "%(")
+	for n := 1; n < len(parts); n++ {
+		name, rest, closed := strings.Cut(parts[n], ")")
+		if value, ok := i.fileMetadata(name); ok && closed {
+			parts[n] = Escape(value) + rest
+		} else {
+			parts[n] = "%(" + parts[n]
+		}
+	}
+	return strings.Join(parts, "")
+}
+
+func (i *Item) fileMetadata(name string) (value string, ok bool) {
+	dir, file := path.Split(i.Path)
+	switch strings.ToLower(name) {
+	case "fullpath":
+		return i.Path, true
+	case "identity":
+		return i.identity, true
+	case "filename":
+		return stem(file), true
+	case "extension":
+		return path.Ext(file), true
+	case "relativedir":
+		return i.identity[:strings.LastIndexAny(i.identity, `\/`)+1], true
+	case "rootdir":
+		return dir[:strings.Index(dir, "/")+1], true
+	case "directory":
+		return dir[strings.Index(dir, "/")+1:], true
+	}
+	return "", false
+}
+
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }

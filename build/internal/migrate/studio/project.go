@@ -1,0 +1,172 @@
+package studio
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/studio/msbuild"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+const maxConfigurations = 256
+
+type configuration struct{ name, platform string }
+
+func parseConfiguration(text string) configuration {
+	name, platform, _ := strings.Cut(text, "|")
+	return configuration{strings.TrimSpace(name), strings.TrimSpace(platform)}
+}
+
+// order puts x64 before Win32 and the rest, and on each platform Release first.
+func (c configuration) order() int {
+	order := 2 * (1 - slices.Index([]string{"win32", "x64"}, strings.ToLower(c.platform)))
+	if !strings.EqualFold(c.name, "release") {
+		order++
+	}
+	return order
+}
+
+// toolsetDefaults are the properties that Visual Studio's own files define.
+func toolsetDefaults() map[string]string {
+	return map[string]string{
+		"projectname": "$(MSBuildProjectName)", "projectdir": "$(MSBuildProjectDirectory)/",
+		"projectpath": "$(MSBuildProjectFullPath)", "projectfilename": "$(MSBuildProjectFile)",
+		"projectext": "$(MSBuildProjectExtension)", "rootnamespace": "$(ProjectName)",
+		"configurationname": "$(Configuration)", "platformname": "$(Platform)",
+		"targetname": "$(ProjectName)", "targetext": ".exe", "targetfilename": "$(TargetName)$(TargetExt)",
+		"outdir": "$(SolutionDir)$(Platform)/$(Configuration)/", "intdir": "$(Platform)/$(Configuration)/",
+		"targetdir": "$(OutDir)", "targetpath": "$(OutDir)$(TargetFileName)", "outputpath": "$(OutDir)",
+		"os": "Windows_NT", "visualstudioversion": "17.0", "msbuildtoolsversion": "Current", "msbuildversion": "17.0",
+		"defaultplatformtoolset": "v143", "platformtoolsetversion": "143", "platformarchitecture": "64",
+		"platformtarget": "x64", "platformshortname": "x64", "processor_architecture": "AMD64",
+		"includepath": "", "librarypath": "", "corelibrarydependencies": "", "inherit": "", "noinherit": "",
+		"qt_includepath_": "", "qt_defines_": "", "qt_libs_": "", "qt_libpath_": "", "qt_stdcpp_": "",
+		"cudatoolkitdir": draft.Toolkit + "/", "cudatoolkitnvccpath": draft.Toolkit + "/bin/nvcc.exe",
+		"cudaintdir": "$(IntDir)",
+	}
+}
+
+func (r *reader) load(file string) (root *msbuild.Element, err error) {
+	if root = r.documents[file]; root != nil {
+		return root, nil
+	}
+	if root, err = msbuild.ReadXML(file); err != nil {
+		return nil, err
+	}
+	if root.Name == "VisualStudioPropertySheet" {
+		root = upgradeSheet(root)
+	}
+	r.documents[file] = root
+	return root, nil
+}
+
+func (r *reader) evaluate(root *msbuild.Element, c configuration) (*msbuild.Project, error) {
+	if root.Name == "VisualStudioProject" {
+		root = upgradeProject(root, c)
+	}
+	sln := r.solution.file
+	return msbuild.Evaluate(root, msbuild.Options{
+		Globals: map[string]string{
+			"Configuration": c.name, "Platform": c.platform, "SolutionDir": path.Dir(sln) + "/",
+			"SolutionName": stem(sln), "SolutionPath": sln, "SolutionFileName": path.Base(sln),
+		},
+		Defaults: toolsetDefaults(), Disk: &r.disk, Load: r.load, Budget: &r.budget,
+	})
+}
+
+// configurations returns one platform for each of the project's configurations.
+func (r *reader) configurations(root *msbuild.Element) ([]configuration, error) {
+	var all []configuration
+	for _, element := range root.All("Configurations", "Configuration") {
+		all = append(all, parseConfiguration(element.Attr("Name").Text))
+	}
+	if len(all) == 0 { // a .vcxproj may import them
+		project, err := r.evaluate(root, configuration{"Release", "x64"})
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range project.Items {
+			if item.Type == "projectconfiguration" {
+				all = append(all, parseConfiguration(path.Base(item.Path)))
+			}
+		}
+	}
+	if len(all) == 0 {
+		all = []configuration{{"Release", "x64"}, {"Debug", "x64"}}
+	}
+	if len(all) > maxConfigurations {
+		return nil, draft.Error(root.At, fmt.Sprintf("the project has more than %d configurations", maxConfigurations), "")
+	}
+	slices.SortStableFunc(all, func(a, b configuration) int { return cmp.Compare(a.order(), b.order()) })
+	var chosen []configuration
+	for _, c := range all {
+		if !slices.ContainsFunc(chosen, func(other configuration) bool { return strings.EqualFold(other.name, c.name) }) {
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen, nil
+}
+
+// mappings names each configuration as the solution does, or else as the project does.
+func (r *reader) mappings(file string, own []configuration) []mapping {
+	var all []mapping
+	named, used := map[string]bool{}, map[configuration]bool{}
+	add := func(from, to configuration) {
+		if name := strings.ToLower(from.name); !named[name] && len(all) < maxConfigurations {
+			all, named[name], used[to] = append(all, mapping{from, to}), true, true
+		}
+	}
+	byOrder := func(a, b mapping) int { return cmp.Compare(a.solution.order(), b.solution.order()) }
+	if member := r.solution.member(file); member != nil {
+		for _, m := range slices.SortedStableFunc(slices.Values(member.mappings), byOrder) {
+			if i := slices.IndexFunc(own, func(c configuration) bool { return strings.EqualFold(c.name, m.project.name) }); i >= 0 {
+				add(m.solution, own[i])
+			}
+		}
+	}
+	for _, c := range own {
+		if !used[c] {
+			add(c, c)
+		}
+	}
+	return all
+}
+
+// readProject returns a target without its dependencies, and the files of the projects that it refers to.
+func (r *reader) readProject(file string) (*draft.Target, []draft.Value, error) {
+	root, err := r.load(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	own, err := r.configurations(root)
+	if err != nil {
+		return nil, nil, err
+	}
+	target := &draft.Target{At: problem.Place{File: file, Line: root.At.Line}}
+	var references []draft.Value
+	for _, m := range r.mappings(file, own) {
+		project, err := r.evaluate(root, m.project)
+		if err != nil {
+			return nil, nil, err
+		}
+		t := r.translate(project, m)
+		if target.Variants == nil {
+			target.Name, target.Kind = t.outputName(), t.kind
+		} else if t.kind != target.Kind {
+			r.Remarks.NotTranslated(project.Properties.Get("ConfigurationType").At,
+				"%s makes a target of kind %s, but a target has one kind: %s", m.project.name, t.kind, target.Kind)
+		}
+		if t.kind == draft.Static || t.kind == draft.Shared {
+			r.libraries[strings.ToLower(t.outputName())] = target
+			if library := project.Definitions["link"].Get("ImportLibrary").Text(); library != "" {
+				r.libraries[strings.ToLower(stem(library))] = target
+			}
+		}
+		target.Variants, references = append(target.Variants, t.Variant), append(references, t.references...)
+	}
+	return target, references, nil
+}

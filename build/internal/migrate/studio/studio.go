@@ -1,0 +1,196 @@
+// Package studio reads Visual Studio's solutions and C++ projects: .sln, .slnx, .vcxproj and .vcproj.
+package studio
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/studio/msbuild"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+// maxReferenceDepth limits a chain of projects that refer to each other.
+const maxReferenceDepth = 256
+
+type reader struct {
+	draft.Project
+	solution  *solution
+	lone      bool // a project was named, so its solution only says where things are
+	disk      draft.Disk
+	budget    msbuild.Budget
+	documents map[string]*msbuild.Element
+	targets   map[string]*draft.Target // by project file
+	libraries map[string]*draft.Target // by the lower-case name of any configuration's output
+	reading   []string                 // the chain of references
+}
+
+// Read evaluates a solution, or a project and those that it needs.
+func Read(file string) (*draft.Project, error) {
+	file, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{documents: map[string]*msbuild.Element{}, targets: map[string]*draft.Target{}, libraries: map[string]*draft.Target{}}
+	if file = filepath.ToSlash(file); isProject(file) {
+		r.lone, r.solution = true, r.solutionAround(file)
+		_, err = r.target(file, problem.Place{File: file})
+	} else {
+		err = r.readSolution(file)
+	}
+	if err == nil {
+		err = r.linkSiblings()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &r.Project, nil
+}
+
+func extension(file string) string { return strings.ToLower(path.Ext(file)) }
+
+func stem(file string) string {
+	file = path.Base(strings.ReplaceAll(file, `\`, "/"))
+	return strings.TrimSuffix(file, path.Ext(file))
+}
+
+// among reports whether a word is, in any letter case, in a list that white space separates.
+func among(word, list string) bool {
+	for entry := range strings.FieldsSeq(list) {
+		if strings.EqualFold(entry, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func isProject(file string) bool { return among(path.Ext(file), ".vcxproj .vcproj") }
+
+func (r *reader) readSolution(file string) (err error) {
+	if r.solution, err = loadSolution(file); err != nil {
+		return err
+	}
+	for _, member := range r.solution.members {
+		if member.skipped() || extension(member.file) == ".vcxitems" {
+			continue
+		}
+		if _, err := r.referenced(draft.Value{Text: member.file, At: member.at}); err != nil {
+			return err
+		}
+	}
+	for _, member := range r.solution.members {
+		if file, _ := r.disk.Find(member.file); member.skipped() && r.targets[file] == nil {
+			r.Remarks.NotTranslated(member.at, "no configuration of the solution builds %s; import it by itself if you need it", path.Base(member.file))
+		}
+	}
+	if len(r.Targets) == 0 {
+		return draft.Error(problem.Place{File: file, Line: 1}, "the solution builds no C++ project that is here", "import a .vcxproj or .vcproj")
+	}
+	return nil
+}
+
+// referenced returns the target of a project that a file names, or nil after a remark.
+func (r *reader) referenced(reference draft.Value) (*draft.Target, error) {
+	file, ok := r.disk.Find(reference.Text)
+	switch {
+	case !isProject(reference.Text):
+		r.Remarks.NotTranslated(reference.At, "%s is no Visual C++ project", path.Base(reference.Text))
+	case !ok:
+		r.Remarks.NotTranslated(reference.At, "the project %s is not here", path.Base(reference.Text))
+	default:
+		return r.target(file, reference.At)
+	}
+	return nil, nil
+}
+
+func (r *reader) target(file string, from problem.Place) (*draft.Target, error) {
+	if start := slices.Index(r.reading, file); start >= 0 {
+		var names []string
+		for _, open := range r.reading[start:] {
+			names = append(names, stem(open))
+		}
+		return nil, draft.Error(from, fmt.Sprintf("the projects depend on each other in a cycle: %s -> %s", strings.Join(names, " -> "), stem(file)), "")
+	}
+	if target, ok := r.targets[file]; ok {
+		return target, nil
+	}
+	if len(r.reading) == maxReferenceDepth {
+		return nil, draft.Error(from, fmt.Sprintf("project references are nested more than %d deep", maxReferenceDepth), "")
+	}
+	r.reading = append(r.reading, file)
+	defer func() { r.reading = r.reading[:len(r.reading)-1] }()
+	target, references, err := r.readProject(file)
+	if err != nil {
+		return nil, err
+	}
+	r.targets[file], r.Targets = target, append(r.Targets, target)
+	for _, reference := range append(references, r.solution.dependenciesOf(file)...) {
+		dep, err := r.referenced(reference)
+		if err != nil {
+			return nil, err
+		}
+		addDependency(target, dep)
+	}
+	return target, nil
+}
+
+func addDependency(target, dep *draft.Target) {
+	if dep != nil && !slices.Contains(target.Deps, dep) {
+		target.Deps = append(target.Deps, dep)
+	}
+}
+
+// linkSiblings turns a .lib that another project makes into a dependency on that project.
+func (r *reader) linkSiblings() error {
+	for i := 0; i < len(r.Targets); i++ { // the list grows
+		target := r.Targets[i]
+		for _, variant := range target.Variants {
+			var others []draft.Value
+			for _, lib := range variant.Host.Libs {
+				maker, err := r.makerOf(lib, target)
+				if err != nil {
+					return err
+				}
+				if maker == nil || needs(maker, target, map[*draft.Target]bool{}) {
+					others = append(others, lib)
+				} else {
+					addDependency(target, maker)
+				}
+			}
+			variant.Host.Libs = others
+		}
+	}
+	return nil
+}
+
+func (r *reader) makerOf(lib draft.Value, user *draft.Target) (*draft.Target, error) {
+	name := strings.ToLower(stem(lib.Text))
+	if r.libraries[name] != nil || !r.lone {
+		return r.libraries[name], nil
+	}
+	dir, own := path.Dir(user.At.File), path.Ext(user.At.File)
+	candidates := []string{draft.Path(dir, name+own), draft.Path(dir, "../"+name+"/"+name+own)}
+	for _, member := range r.solution.members {
+		if strings.EqualFold(member.name, name) || strings.EqualFold(stem(member.file), name) {
+			candidates = slices.Insert(candidates, 0, member.file)
+		}
+	}
+	for _, candidate := range candidates {
+		if file, ok := r.disk.Find(candidate); ok && isProject(file) {
+			_, err := r.target(file, lib.At)
+			return r.libraries[name], err
+		}
+	}
+	return nil, nil
+}
+
+func needs(target, dep *draft.Target, seen map[*draft.Target]bool) bool {
+	if target == dep || seen[target] {
+		return target == dep
+	}
+	seen[target] = true
+	return slices.ContainsFunc(target.Deps, func(next *draft.Target) bool { return needs(next, dep, seen) })
+}
