@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
-	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/source"
+	"github.com/cudabuild/cudabuild/build/internal/source"
 )
 
 // A view is what the compiler certainly sees of one source file.

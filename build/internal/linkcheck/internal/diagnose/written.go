@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
-	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/source"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/build/internal/source"
 )
 
 // textBudget bounds the bytes of source that one check reads to compare prototypes.
