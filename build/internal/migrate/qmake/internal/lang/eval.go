@@ -1,0 +1,271 @@
+package lang
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	maxCalls      = 100
+	maxValueBytes = 16 << 20
+	maxWork       = 400 << 20
+	// Work is counted in bytes handled; these are the prices of what costs more than its text.
+	valueCost, stepCost, fileCost = 16, 256, 8192
+)
+
+// A Value is one item of a variable, and where it was written.
+type Value struct {
+	Text string
+	At   Place
+}
+
+// Texts returns the values without their places.
+func Texts(values []Value) []string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = v.Text
+	}
+	return texts
+}
+
+// A Host answers for the world outside the language. Paths are absolute and have forward slashes.
+type Host interface {
+	// Read returns a file's text, and its name as the disk spells it.
+	Read(file string) (text, name string, err error)
+	Exists(file string) bool
+	Property(name string) string
+	// Environment returns $(NAME) for a variable whose value is not known.
+	Environment(name string) string
+	// Output stands in for $$system, and Succeeds for system. Neither may run the command.
+	Output(command string, at Place) []string
+	Succeeds(command string, at Place) bool
+	// Assigned may change what a variable is about to hold.
+	Assigned(name string, values []Value) []Value
+	// Print gets the text of message and warning, and Report whatever was not evaluated as qmake would.
+	Print(text string)
+	Report(at Place, text string)
+}
+
+// A Budget is the work done so far. The evaluators of one import share it.
+type Budget struct{ spent int }
+
+// An Evaluator holds the variables of one project.
+type Evaluator struct {
+	host     Host
+	budget   *Budget
+	frames   []map[string][]Value // the project's variables, then those of each running function
+	tests    map[string][]statement
+	replaces map[string][]statement
+	used     map[string]bool
+	files    []string // being included, the outermost first
+	at       Place
+	depth    int
+	flow     flow
+	returned []Value
+	failed   bool // the last statement was a test that did not hold, which is then a function's result
+}
+
+type flow int
+
+const (
+	onward flow = iota
+	breaking
+	continuing
+	returning
+)
+
+// New returns an evaluator with no variables.
+func New(host Host, budget *Budget) *Evaluator {
+	return &Evaluator{host: host, budget: budget, frames: []map[string][]Value{{}},
+		tests: map[string][]statement{}, replaces: map[string][]statement{}, used: map[string]bool{}}
+}
+
+// Set gives a variable the values that it has before the project is read.
+func (e *Evaluator) Set(name string, texts ...string) { e.frames[0][name] = valuesAt(Place{}, texts) }
+
+// Variables returns all that are set.
+func (e *Evaluator) Variables() map[string][]Value { return e.frames[0] }
+
+// Used reports whether the project itself has expanded a variable.
+func (e *Evaluator) Used(name string) bool { return e.used[name] }
+
+// Evaluate runs a file. A fault inside it is an *Error.
+func (e *Evaluator) Evaluate(file string) (err error) {
+	defer catch(&err)
+	return e.include(file)
+}
+
+func (e *Evaluator) include(file string) error {
+	text, file, err := e.host.Read(file)
+	if err != nil {
+		return err
+	}
+	if start := slices.Index(e.files, file); start >= 0 {
+		var names []string
+		for _, f := range append(slices.Clone(e.files[start:]), file) {
+			names = append(names, path.Base(f))
+		}
+		fail(e.at, "files include each other in a cycle: %s", strings.Join(names, " -> "))
+	}
+	e.spend(fileCost + 8*len(text))
+	e.files = append(e.files, file)
+	e.nested(parse(text, Place{file, 1}))
+	e.files = e.files[:len(e.files)-1]
+	return nil
+}
+
+// includeIfThere is include for a file whose absence qmake survives.
+func (e *Evaluator) includeIfThere(file string) bool {
+	err := e.include(e.resolve(file))
+	if errors.Is(err, fs.ErrNotExist) {
+		e.host.Report(e.at, "the included file "+file+" is missing, so its settings are too")
+	} else if err != nil {
+		fail(e.at, "%v", err)
+	}
+	return err == nil
+}
+
+// nested runs a file or a function's body.
+func (e *Evaluator) nested(list []statement) {
+	if e.depth++; e.depth > maxCalls {
+		fail(e.at, "functions or includes are nested more than %d deep; does one call itself?", maxCalls)
+	}
+	at := e.at
+	e.run(list)
+	e.at, e.flow = at, onward
+	e.depth--
+}
+
+func (e *Evaluator) spend(work int) {
+	if e.budget.spent += work; e.budget.spent > maxWork {
+		fail(e.at, "the project takes too many steps to evaluate; is this in a loop that never ends?")
+	}
+}
+
+// allow refuses a value of that size before it is made.
+func (e *Evaluator) allow(size int) {
+	if size > maxValueBytes {
+		fail(e.at, "a value grows beyond %d MiB", maxValueBytes>>20)
+	}
+}
+
+func weight(values []Value) (size int) {
+	for _, v := range values {
+		size += len(v.Text) + valueCost
+	}
+	return size
+}
+
+func (e *Evaluator) run(list []statement) {
+	for _, s := range list {
+		if e.flow != onward {
+			return
+		}
+		e.at, e.failed = s.place(), false
+		e.spend(stepCost)
+		switch s := s.(type) {
+		case *assignment:
+			e.assign(s)
+			e.failed = false
+		case *branch:
+			if s.isStray() {
+				e.host.Report(s.at, e.text([]word{s.tests[0].name})+` stands alone and does nothing; does the line before lack a \ at its end?`)
+			}
+			if e.failed = !e.holds(s.tests); !e.failed {
+				e.run(s.then)
+			} else {
+				e.run(s.otherwise)
+			}
+		case *compound:
+			e.runCompound(s)
+		}
+	}
+}
+
+// holds evaluates from left to right: neither : nor | binds more tightly.
+func (e *Evaluator) holds(tests []test) bool {
+	result := true
+	for i, t := range tests {
+		if e.flow != onward || i > 0 && result == t.or {
+			continue
+		}
+		e.spend(stepCost)
+		name := e.text([]word{t.name})
+		if t.isCall {
+			result = e.callTest(name, t.args) != t.not
+		} else {
+			result = e.active(name) != t.not
+		}
+	}
+	return result
+}
+
+// active reports whether a scope's name, which may have wildcards, is the platform or in CONFIG.
+func (e *Evaluator) active(name string) bool {
+	if name == "true" || name == "false" {
+		return name == "true"
+	}
+	matches := func(v Value) bool {
+		ok, _ := path.Match(name, v.Text)
+		return ok || name == v.Text
+	}
+	return slices.ContainsFunc(e.get("CONFIG"), matches) || slices.ContainsFunc(e.get("QMAKE_XSPEC"), matches)
+}
+
+func (e *Evaluator) runCompound(c *compound) {
+	args := e.textArguments(c.head.args)
+	switch {
+	case c.head.name.is("for"):
+		e.loop(args, c.body)
+	case len(args) != 1:
+		fail(e.at, "a function's definition takes one name")
+	case c.head.name.is("defineTest"):
+		e.tests[args[0]] = c.body
+	default:
+		e.replaces[args[0]] = c.body
+	}
+}
+
+func (e *Evaluator) loop(args []string, body []statement) {
+	if slices.Equal(args, []string{"ever"}) {
+		args = []string{"", "forever"}
+	}
+	if len(args) != 2 {
+		fail(e.at, "for takes a variable and a list")
+	}
+	at, before := e.at, e.get(args[0])
+	for item := range e.items(args[1]) {
+		e.at = at
+		e.spend(stepCost)
+		e.set(args[0], []Value{item})
+		if e.run(body); e.flow == continuing {
+			e.flow = onward
+		}
+		if e.flow != onward {
+			break
+		}
+	}
+	if e.flow == breaking {
+		e.flow = onward
+	}
+	e.set(args[0], before)
+}
+
+// callDefined runs a function of the project's, whose assignments are local unless it exports them.
+func (e *Evaluator) callDefined(body []statement, args [][]word) []Value {
+	frame := map[string][]Value{"ARGS": {}, "ARGC": {{itoa(len(args)), e.at}}}
+	for i, arg := range args {
+		values := e.expand(arg)
+		frame[itoa(i+1)], frame["ARGS"] = values, append(frame["ARGS"], values...)
+	}
+	e.frames = append(e.frames, frame)
+	e.returned, e.failed = nil, false
+	e.nested(body)
+	e.frames = e.frames[:len(e.frames)-1]
+	result := e.returned
+	e.returned = nil
+	return result
+}

@@ -1,0 +1,96 @@
+// Package lang parses and evaluates qmake's language. It runs no command and knows nothing of building.
+package lang
+
+import "fmt"
+
+// A Place is a line of a file. The zero value stands for what qmake itself sets.
+type Place struct {
+	File string
+	Line int
+}
+
+// An Error is a fault in a project's files.
+type Error struct {
+	At   Place
+	Text string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.At.File, e.At.Line, e.Text) }
+
+// fail unwinds the parser or the evaluator to the function that deferred catch.
+func fail(at Place, format string, args ...any) {
+	panic(&Error{at, fmt.Sprintf(format, args...)})
+}
+
+func catch(err *error) {
+	switch caught := recover().(type) {
+	case nil:
+	case *Error:
+		*err = caught
+	default:
+		panic(caught)
+	}
+}
+
+type partKind int
+
+const (
+	literal     partKind = iota
+	variable             // $$NAME
+	environment          // $$(NAME)
+	property             // $$[NAME]
+	call                 // $$name(args)
+)
+
+type part struct {
+	kind   partKind
+	text   string
+	quoted bool
+	args   [][]word
+}
+
+// A word is what stands between spaces. It expands to any number of values.
+type word struct {
+	at    Place
+	parts []part
+}
+
+func (w word) is(text string) bool {
+	return len(w.parts) == 1 && w.parts[0].kind == literal && w.parts[0].text == text
+}
+
+// A test is one link in a chain such as unix:!macx|exists(x).
+type test struct {
+	name            word
+	args            [][]word
+	isCall, not, or bool
+}
+
+type statement interface{ place() Place }
+
+type assignment struct {
+	name     word
+	operator byte // what stands before the =, or = itself
+	values   []word
+}
+
+type branch struct {
+	at              Place
+	tests           []test
+	then, otherwise []statement
+	bare            bool // nothing follows the tests, not even {}
+}
+
+func (b *branch) isStray() bool {
+	return b.bare && b.otherwise == nil && len(b.tests) == 1 && !b.tests[0].isCall
+}
+
+// A compound is for, defineTest or defineReplace, with its body.
+type compound struct {
+	head test
+	body []statement
+}
+
+func (a *assignment) place() Place { return a.name.at }
+func (b *branch) place() Place     { return b.at }
+func (c *compound) place() Place   { return c.head.name.at }

@@ -1,0 +1,1 @@
+PART += from-$$basename(PWD)

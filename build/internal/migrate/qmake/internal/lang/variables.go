@@ -1,0 +1,221 @@
+package lang
+
+import (
+	"iter"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func itoa(n int) string { return strconv.Itoa(n) }
+
+func valuesAt(at Place, texts []string) []Value {
+	values := make([]Value, len(texts))
+	for i, text := range texts {
+		values[i] = Value{text, at}
+	}
+	return values
+}
+
+// oldNames are those that qmake still takes for newer ones.
+var oldNames = map[string]string{
+	"IN_PWD": "PWD", "INTERFACES": "FORMS", "TARGETDEPS": "POST_TARGETDEPS", "LIBPATH": "QMAKE_LIBDIR",
+	"QMAKE_EXTRA_UNIX_COMPILERS": "QMAKE_EXTRA_COMPILERS", "QMAKE_EXTRA_WIN_COMPILERS": "QMAKE_EXTRA_COMPILERS",
+	"QMAKE_EXTRA_UNIX_TARGETS": "QMAKE_EXTRA_TARGETS", "QMAKE_EXTRA_WIN_TARGETS": "QMAKE_EXTRA_TARGETS",
+	"PRECOMPH": "PRECOMPILED_HEADER", "QMAKE_RPATH": "QMAKE_LFLAGS_RPATH",
+}
+
+func currentName(name string) string {
+	if newer, ok := oldNames[name]; ok {
+		return newer
+	}
+	return name
+}
+
+// folder is that of the file being included, also inside a function that another file defined.
+func (e *Evaluator) folder() string { return path.Dir(e.files[len(e.files)-1]) }
+
+func (e *Evaluator) resolve(file string) string { return Resolve(e.folder(), file) }
+
+// Resolve joins a path to a folder, unless it is absolute on some system or starts with a variable of the environment.
+func Resolve(folder, file string) string {
+	file = strings.ReplaceAll(file, `\`, "/")
+	if path.IsAbs(file) || filepath.IsAbs(file) || len(file) > 1 && file[1] == ':' || strings.HasPrefix(file, "$") {
+		return path.Clean(file)
+	}
+	return path.Join(folder, file)
+}
+
+// lookup returns nil for a variable that is not set.
+func (e *Evaluator) lookup(name string) []Value {
+	switch name = currentName(name); name {
+	case "PWD":
+		return []Value{{Text: e.folder()}}
+	case "_FILE_":
+		return []Value{{Text: e.at.File}}
+	case "_LINE_":
+		return []Value{{Text: itoa(e.at.Line)}}
+	}
+	_, err := strconv.Atoi(name)
+	for _, frame := range slices.Backward(e.frames) {
+		if values, ok := frame[name]; ok || err == nil { // a function does not see its caller's arguments
+			return values
+		}
+	}
+	return nil
+}
+
+func (e *Evaluator) get(name string) []Value {
+	values := e.lookup(name)
+	e.used[name] = true
+	e.spend(weight(values))
+	return slices.Clip(values)
+}
+
+func (e *Evaluator) set(name string, values []Value) {
+	name = currentName(name)
+	e.frames[len(e.frames)-1][name] = e.host.Assigned(name, values)
+}
+
+func (e *Evaluator) assign(a *assignment) {
+	name := currentName(e.text([]word{a.name}))
+	if a.operator == '~' {
+		e.set(name, e.substitute(e.get(name), e.text(a.values)))
+		return
+	}
+	given := slices.DeleteFunc(e.expand(a.values), func(v Value) bool { return v.Text == "" })
+	values := []Value{}
+	switch a.operator {
+	case '=':
+		values = append(values, given...)
+	case '+':
+		// Appending in place keeps a long run of += cheap; get clips, so nothing else shares the spare room.
+		if own := e.frames[len(e.frames)-1][name]; own != nil {
+			values = own
+		} else if outer := e.lookup(name); outer != nil {
+			e.spend(weight(outer))
+			values = append(values, outer...)
+		}
+		values = append(values, given...)
+	case '*':
+		values = append(values, e.get(name)...)
+		values = append(values, without(unique(given), values)...)
+	case '-':
+		values = without(e.get(name), given)
+	}
+	e.set(name, values)
+}
+
+func without(values, unwanted []Value) []Value {
+	drop := map[string]bool{}
+	for _, v := range unwanted {
+		drop[v.Text] = true
+	}
+	return slices.DeleteFunc(append([]Value{}, values...), func(v Value) bool { return drop[v.Text] })
+}
+
+func unique(values []Value) []Value {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(values), func(v Value) bool {
+		repeated := seen[v.Text]
+		seen[v.Text] = true
+		return repeated
+	})
+}
+
+// items gives what for walks: a variable's values, a range such as 1..5, or numbers without end.
+func (e *Evaluator) items(list string) iter.Seq[Value] {
+	first, last, isRange := parseRange(list)
+	if values := e.get(list); len(values) > 0 || !isRange && list != "forever" {
+		return slices.Values(values)
+	}
+	step, at := 1, e.at
+	if first > last {
+		step = -1
+	}
+	return func(yield func(Value) bool) {
+		for i := first; yield(Value{itoa(i), at}) && (i != last || !isRange); i += step {
+		}
+	}
+}
+
+func parseRange(text string) (first, last int, ok bool) {
+	from, to, _ := strings.Cut(text, "..")
+	first, errFirst := strconv.Atoi(from)
+	last, errLast := strconv.Atoi(to)
+	return first, last, errFirst == nil && errLast == nil
+}
+
+// expand gives the values of words. Text beside an unquoted list sticks to its first or last value.
+func (e *Evaluator) expand(words []word) (result []Value) {
+	size := 0
+	for _, w := range words {
+		started := false
+		for _, p := range w.parts {
+			values := e.expandPart(p, w.at)
+			if p.quoted && len(values) > 0 {
+				values = []Value{{strings.Join(Texts(values), " "), w.at}}
+			}
+			size += weight(values)
+			e.allow(size)
+			switch {
+			case len(values) == 0:
+				continue
+			case started:
+				last := &result[len(result)-1]
+				last.Text += values[0].Text
+				e.spend(len(last.Text))
+				values = values[1:]
+			case values[0].Text == "" && !p.quoted:
+				values = values[1:]
+			}
+			for _, v := range values {
+				if v.At.Line == 0 || len(w.parts) > 1 {
+					v.At = w.at
+				}
+				result, started = append(result, v), true
+			}
+		}
+	}
+	e.spend(size)
+	return result
+}
+
+func (e *Evaluator) expandPart(p part, at Place) []Value {
+	switch p.kind {
+	case variable:
+		return e.get(p.text)
+	case environment:
+		return []Value{{e.host.Environment(p.text), at}}
+	case property:
+		return []Value{{e.host.Property(p.text), at}}
+	case call:
+		outer := e.at
+		e.at = at
+		defer func() { e.at = outer }()
+		e.spend(stepCost)
+		return e.callReplace(p.text, p.args)
+	default:
+		return []Value{{p.text, at}}
+	}
+}
+
+func (e *Evaluator) text(words []word) string { return strings.Join(Texts(e.expand(words)), " ") }
+
+func (e *Evaluator) textArguments(args [][]word) []string {
+	texts := make([]string, len(args))
+	for i, arg := range args {
+		texts[i] = e.text(arg)
+	}
+	return texts
+}
+
+// unset reports whether values are nothing but variables of the environment. Those stay as $(NAME), so that no import
+// depends on the shell that ran it, and count as empty in tests, so that a project takes its own defaults.
+func unset(values []Value) bool {
+	return !slices.ContainsFunc(values, func(v Value) bool {
+		return !strings.HasPrefix(v.Text, "$(") || strings.IndexByte(v.Text, ')') != len(v.Text)-1
+	})
+}

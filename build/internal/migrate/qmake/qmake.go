@@ -1,0 +1,80 @@
+// Package qmake reads a .pro file, and all that it refers to, into a draft. It runs none of the project's commands.
+package qmake
+
+import (
+	"errors"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+// Read evaluates a project for Linux and Windows, each in release and debug.
+func Read(path string) (*draft.Project, error) {
+	file, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	project, err := readForFittingQt(filepath.ToSlash(file))
+	if fault, ok := errors.AsType[*lang.Error](err); ok {
+		return nil, draft.Error(place(fault.At), draft.Display(fault.Text), "")
+	}
+	return project, err
+}
+
+// readForFittingQt names a version of Qt only if the project depends on it.
+func readForFittingQt(file string) (*draft.Project, error) {
+	five, err := readTree(file, qt5)
+	if err != nil || five.needs[qt6].Text == "" && !five.asksQtVersion {
+		return five.finish(five.needs[qt5]), err
+	}
+	six, err := readTree(file, qt6)
+	if err != nil || five.needs[qt6].Text != "" {
+		return six.finish(five.needs[qt6]), err
+	}
+	reason := five.needs[qt5]
+	if reason.Text == "" && !reflect.DeepEqual(five.Targets, six.Targets) {
+		reason = draft.Value{Text: "the project's settings depend on the version", At: problem.Place{File: file}}
+	}
+	return five.finish(reason), nil
+}
+
+// A tree is the reading of a project and its subprojects, for one version of Qt.
+type tree struct {
+	draft.Project
+	qt            qtVersion
+	needs         map[qtVersion]draft.Value // the first sign that only this version will do
+	asksQtVersion bool
+	disk          draft.Disk
+	budget        lang.Budget
+	texts         map[string]string
+	scans         map[string]*scan
+	nodes         map[string]*node
+	leaves        []*node
+	open          []string // the projects being read, the outermost first
+}
+
+func readTree(file string, qt qtVersion) (*tree, error) {
+	t := &tree{qt: qt, needs: map[qtVersion]draft.Value{}, texts: map[string]string{}, scans: map[string]*scan{}, nodes: map[string]*node{}}
+	if _, err := t.read(file, lang.Place{}); err != nil {
+		return t, err
+	}
+	t.linkSiblings()
+	return t, nil
+}
+
+func (t *tree) finish(qtReason draft.Value) *draft.Project {
+	if qtReason.Text != "" {
+		t.Remarks.Changed(qtReason.At, "Qt %s was chosen, since %s", t.qt.major(), qtReason.Text)
+	}
+	return &t.Project
+}
+
+func place(at lang.Place) problem.Place { return problem.Place{File: at.File, Line: at.Line} }
+
+// among reports whether a word is in a list that spaces separate.
+func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

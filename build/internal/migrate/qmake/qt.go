@@ -1,0 +1,185 @@
+package qmake
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
+)
+
+type qtVersion string
+
+const (
+	qt5 qtVersion = "5.15.2"
+	qt6 qtVersion = "6.5.0"
+)
+
+func (v qtVersion) major() string { return string(v[:1]) }
+
+const (
+	// mixedCase holds the modules whose names take more than a first capital.
+	mixedCase = "OpenGL OpenGLWidgets OpenGLExtensions PrintSupport SerialPort SerialBus DBus MultimediaWidgets QuickWidgets QuickControls2 " +
+		"WebSockets WebChannel WebEngine WebEngineCore WebEngineWidgets WebKit WebKitWidgets SvgWidgets XmlPatterns X11Extras WinExtras " +
+		"DataVisualization Core5Compat StateMachine UiTools ScriptTools TextToSpeech NetworkAuth RemoteObjects ShaderTools Quick3D " +
+		"3DCore 3DRender 3DInput 3DExtras 3DLogic 3DAnimation HttpServer PdfWidgets"
+	onlyQt5 = "script scripttools xmlpatterns x11extras winextras webkit webkitwidgets openglextensions gamepad"
+	onlyQt6 = "openglwidgets core5compat svgwidgets statemachine shadertools httpserver"
+)
+
+func moduleName(word string) string {
+	word, private := strings.CutSuffix(word, "-private")
+	name := strings.ToUpper(word[:min(1, len(word))]) + word[min(1, len(word)):]
+	for known := range strings.FieldsSeq(mixedCase) {
+		if strings.EqualFold(known, word) {
+			name = known
+		}
+	}
+	if word == "testlib" {
+		name = "Test"
+	}
+	if private {
+		name += "Private"
+	}
+	return name
+}
+
+// addQt turns QT into dependencies. qmake links Qt unless told not to, so a project that uses none of it gets none.
+func addQt(variants []*evaluation) {
+	var uses scan
+	for _, e := range variants {
+		e.scanSources(&uses)
+	}
+	for _, e := range variants {
+		modules := e.take("QT", "QT_PRIVATE")
+		switch {
+		case !e.has("CONFIG", "qt") || len(modules) == 0:
+		case uses.qt:
+			e.addModules(modules, &uses)
+		default:
+			e.changed(modules[len(modules)-1].At, "Qt is not linked, since no source uses it")
+		}
+	}
+}
+
+func (e *evaluation) addModules(modules []lang.Value, uses *scan) {
+	has := func(names string) bool {
+		return slices.ContainsFunc(modules, func(v lang.Value) bool { return among(v.Text, names) })
+	}
+	if uses.widgets && !has("widgets") { // Qt 4 had them in gui
+		modules = append(modules, lang.Value{Text: "widgets"})
+	}
+	e.tree.need(qt5, uses.removed)
+	if !has("openglwidgets") {
+		e.tree.need(qt5, uses.openGL)
+	}
+	for _, v := range modules {
+		reason := draft.Value{Text: "the module " + v.Text + " is in no other", At: e.place(v.At)}
+		if among(v.Text, onlyQt5) {
+			e.tree.need(qt5, reason)
+		} else if among(v.Text, onlyQt6) {
+			e.tree.need(qt6, reason)
+		}
+		if implied := v.Text == "core" && has("gui widgets network") || v.Text == "gui" && has("widgets"); !implied {
+			e.addDependency("qt::"+moduleName(strings.ToLower(v.Text)), v.At)
+		}
+	}
+}
+
+func (t *tree) need(version qtVersion, reason draft.Value) {
+	if t.needs[version].Text == "" {
+		t.needs[version] = reason
+	}
+}
+
+// A scan is what sources show of their use of Qt.
+type scan struct {
+	includes        []string
+	qt, widgets     bool
+	removed, openGL draft.Value // signs of Qt 5
+}
+
+var (
+	includeLines = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[ \t]*#[ \t]*include[ \t]*[<"]([^>"]+)`) })
+	// goneFromQt6 holds what old programs most often use.
+	goneFromQt6 = []string{"<QGL", "/QGL", "QGLWidget", "QRegExp>", "QRegExp(", "QRegExp ", "QDesktopWidget", "QTextCodec", "QLinkedList", "<QMatrix>",
+		"qrand(", "qSort(", "->delta()", "QString::SkipEmptyParts", "->setMargin(", "QT_CHARTS_USE_NAMESPACE", "namespace QtCharts", "Qt::MidButton", "QAudioDeviceInfo", "<QSound>"}
+)
+
+// scanSources reads the variant's files, and those of the project that they include.
+func (e *evaluation) scanSources(uses *scan) {
+	var queue []string
+	for _, f := range e.Files {
+		uses.qt = uses.qt || among(extension(f.Path.Text), ".ui .qrc")
+		uses.widgets = uses.widgets || extension(f.Path.Text) == ".ui"
+		if found, ok := e.tree.disk.Find(f.Path.Text); ok {
+			queue = append(queue, found)
+		}
+	}
+	for _, v := range e.peek("PRECOMPILED_HEADER") {
+		queue = append(queue, e.path(v).Text)
+	}
+	for seen := map[string]bool{}; len(queue) > 0; queue = queue[1:] {
+		if file := queue[0]; !seen[file] {
+			seen[file] = true
+			one := e.tree.scanFile(file)
+			uses.add(one)
+			for _, name := range one.includes {
+				if found, ok := e.findHeader(name, file); ok {
+					queue = append(queue, found)
+				} else if base := path.Base(name); hasAnyPrefix(name, "Q", "q") && (path.Ext(base) == "" || path.Ext(base) == ".h") && !among(base, "queue quadmath.h") {
+					uses.qt = true
+					uses.widgets = uses.widgets || among(strings.ToLower(stem(base)), "qapplication qwidget qmainwindow qdialog qlabel qtwidgets")
+				}
+			}
+		}
+	}
+}
+
+func (s *scan) add(other *scan) {
+	if s.removed.Text == "" {
+		s.removed = other.removed
+	}
+	if s.openGL.Text == "" {
+		s.openGL = other.openGL
+	}
+}
+
+func (e *evaluation) findHeader(name, includer string) (string, bool) {
+	folders := append([]draft.Value{{Text: path.Dir(includer)}, {Text: e.dir}}, e.Host.Includes...)
+	for _, folder := range folders {
+		isSystems := strings.HasPrefix(folder.Text, "/usr/") && !strings.HasPrefix(e.dir, "/usr/")
+		if found, ok := e.tree.disk.Find(draft.Path(folder.Text, name)); ok && !isSystems && path.Ext(name) != "" {
+			return found, true
+		}
+	}
+	return "", false
+}
+
+func (t *tree) scanFile(file string) *scan {
+	if known, ok := t.scans[file]; ok {
+		return known
+	}
+	result := &scan{}
+	t.scans[file] = result
+	text, _ := draft.ReadText(file) // the build reports a file that cannot be read
+	adapts, number := strings.Contains(text, "QT_VERSION"), 0
+	for line := range strings.Lines(text) {
+		number++
+		line, _, _ = strings.Cut(line, "//")
+		if match := includeLines().FindStringSubmatch(line); match != nil {
+			result.includes = append(result.includes, match[1])
+		}
+		at := place(lang.Place{File: file, Line: number})
+		if i := slices.IndexFunc(goneFromQt6, func(sign string) bool { return strings.Contains(line, sign) }); i >= 0 && !adapts {
+			result.add(&scan{removed: draft.Value{Text: "Qt 6 lacks " + strings.Trim(goneFromQt6[i], "<>/-() "), At: at}})
+		}
+		if strings.Contains(line, "<QOpenGL") {
+			result.add(&scan{openGL: draft.Value{Text: "Qt 6 has the QOpenGL classes in other modules", At: at}})
+		}
+	}
+	return result
+}

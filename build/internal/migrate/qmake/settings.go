@@ -1,0 +1,240 @@
+package qmake
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
+)
+
+// translate fills the variant from the variables.
+func (e *evaluation) translate() {
+	e.readConfig()
+	e.readCompileSettings()
+	e.addFiles(draft.Compiled, e.take("SOURCES", "GENERATED_SOURCES"))
+	e.addFiles(draft.Listed, e.take("FORMS", "RESOURCES"))
+	e.readRules()
+	e.readLinkSettings()
+}
+
+func (e *evaluation) kind() draft.Kind {
+	switch template := strings.TrimPrefix(e.text("TEMPLATE"), "vc"); {
+	case template == "aux":
+		return draft.Headers
+	case template != "lib" && e.has("CONFIG", "testcase"):
+		return draft.Test
+	case template != "lib":
+		return draft.Executable
+	case e.has("CONFIG", "staticlib") || e.has("CONFIG", "static"):
+		return draft.Static
+	case e.has("CONFIG", "plugin"):
+		return draft.Module
+	}
+	return draft.Shared
+}
+
+func (e *evaluation) name() string {
+	return path.Base(strings.ReplaceAll(cmp.Or(e.text("TARGET"), stem(e.file)), `\`, "/"))
+}
+
+var (
+	standards = map[string]string{"c++11": "c++11", "c++0x": "c++11", "c++14": "c++14", "c++1y": "c++14", "c++17": "c++17", "c++1z": "c++17",
+		"c++20": "c++20", "c++2a": "c++20", "c++23": "c++23", "c++2b": "c++23", "c++latest": "c++23"}
+	configFlags = map[string]string{"warn_off": "-w", "thread": "-pthread", "openmp": "-fopenmp", "ltcg": "-flto", "optimize_size": "-Os",
+		"force_debug_info": "-g", "exceptions_off": "-fno-exceptions", "rtti_off": "-fno-rtti", "hide_symbols": "-fvisibility=hidden",
+		"c99": "-std=c99", "c11": "-std=c11", "c17": "-std=c17", "c18": "-std=c17", "no_keywords": "-DQT_NO_KEYWORDS"}
+)
+
+const untranslatedConfig = "lrelease embed_translations qmltypes qtquickcompiler create_prl create_pc create_libtool separate_debug_info " +
+	"sanitize_address sanitize_thread sanitize_memory sanitize_undefined static_runtime designer lex yacc x11 gcov simd utf8_source"
+
+// readConfig passes over other words: they are qmake's plumbing, or the project's own switches.
+func (e *evaluation) readConfig() {
+	for _, v := range e.take("CONFIG") {
+		at := e.place(v.At)
+		if standard := standards[strings.ToLower(v.Text)]; standard > e.Host.Std.Text {
+			e.Host.Std = draft.Value{Text: standard, At: at}
+		}
+		if flag, ok := configFlags[v.Text]; ok && (e.System == draft.Linux || !hasAnyPrefix(flag, "-fno-", "-fvis")) {
+			e.Host.AddFlags(draft.GCC, []string{flag}, e.dir, at)
+		}
+		if among(v.Text, untranslatedConfig) {
+			e.skipped(v.At, "CONFIG += %s has no counterpart", v.Text)
+		}
+	}
+}
+
+// flags returns a variable such as QMAKE_CXXFLAGS, with its variations that apply.
+func (e *evaluation) flags(name string) []draft.Value {
+	e.take(name+"_RELEASE", name+"_DEBUG", name+"_WARN_ON", name+"_WARN_OFF")
+	warnings := "_WARN_ON"
+	if e.has("CONFIG", "warn_off") {
+		warnings = "_WARN_OFF"
+	}
+	return e.words(e.take(name, name+"_"+strings.ToUpper(e.Configuration), name+warnings))
+}
+
+func (e *evaluation) compilesWithNVCC() bool {
+	return slices.ContainsFunc(e.words(e.peek("QMAKE_CXX")), func(v draft.Value) bool { return draft.IsNVCC(v.Text) })
+}
+
+func (e *evaluation) readCompileSettings() {
+	for _, v := range e.take("INCLUDEPATH", "QMAKE_INCDIR") {
+		e.Host.Includes = append(e.Host.Includes, e.path(v))
+	}
+	for _, v := range e.take("DEFINES") {
+		e.addDefine(v)
+	}
+	for _, v := range e.take("PRECOMPILED_HEADER") {
+		e.Host.AddFlags(draft.GCC, []string{"-include", e.path(v).Text}, e.dir, e.place(v.At))
+	}
+	if !e.compilesWithNVCC() {
+		e.reportOperands(e.Host.AddValues(draft.GCC, e.flags("QMAKE_CXXFLAGS"), e.dir), e.peek("QMAKE_CXXFLAGS"))
+	}
+	cFlags := e.flags("QMAKE_CFLAGS")
+	if slices.ContainsFunc(e.peek("SOURCES"), func(v lang.Value) bool { return path.Ext(v.Text) == ".c" }) {
+		std := e.Host.Std
+		e.Host.AddValues(draft.GCCForC, cFlags, e.dir)
+		e.Host.Std = std
+	}
+	if packages := e.take("PKGCONFIG"); len(packages) > 0 {
+		e.addPackages(strings.Fields(e.text("PKGCONFIG")), packages[0].At)
+	}
+}
+
+// reportOperands tells of the words among flags that are no flags.
+func (e *evaluation) reportOperands(operands []string, written []lang.Value) {
+	for _, operand := range operands {
+		var at lang.Place
+		if i := slices.IndexFunc(written, func(v lang.Value) bool { return strings.Contains(v.Text, draft.Display(operand)) }); i >= 0 {
+			at = written[i].At
+		} else if len(written) > 0 {
+			at = written[0].At
+		}
+		e.skipped(at, "%s is neither a flag nor a file that is known here", operand)
+	}
+}
+
+// addDefine undoes the quoting that was meant for the shell.
+func (e *evaluation) addDefine(v lang.Value) {
+	var words []string
+	for _, word := range e.words([]lang.Value{v}) {
+		words = append(words, word.Text)
+	}
+	if define := strings.TrimPrefix(strings.Join(words, " "), "-D"); define != "" {
+		e.Host.Defines = append(e.Host.Defines, draft.Value{Text: define, At: e.place(v.At)})
+	}
+}
+
+// path starts at the project's folder, also in an included file.
+func (e *evaluation) path(v lang.Value) draft.Value {
+	return draft.Value{Text: draft.Path(e.dir, reveal(e.expand(v, false))), At: e.place(v.At)}
+}
+
+// files expands wildcards, and looks along VPATH and DEPENDPATH for a file that is not beside the project.
+func (e *evaluation) files(values []lang.Value) (files []draft.Value) {
+	folders := e.take("VPATH", "DEPENDPATH")
+	for _, v := range values {
+		file := e.path(v)
+		matches := e.tree.disk.Glob(file.Text)
+		for i := 0; i < len(folders) && len(matches) == 0; i++ {
+			matches = e.tree.disk.Glob(draft.Path(e.path(folders[i]).Text, v.Text))
+			file.Text = cmp.Or(append(matches, file.Text)...)
+		}
+		switch {
+		case !strings.ContainsAny(v.Text, "*?"):
+			files = append(files, file)
+		case len(matches) == 0:
+			e.skipped(v.At, "%s matches no file", path.Base(v.Text))
+		default:
+			for _, match := range matches {
+				files = append(files, draft.Value{Text: match, At: file.At})
+			}
+		}
+	}
+	return files
+}
+
+func (e *evaluation) addFiles(role draft.Role, values []lang.Value) {
+	for _, file := range e.files(values) {
+		e.Files = append(e.Files, draft.File{Path: file, Role: role})
+	}
+}
+
+func extension(file string) string { return strings.ToLower(path.Ext(file)) }
+func isCUDA(file string) bool      { return extension(file) == ".cu" }
+func isHost(file string) bool      { return among(extension(file), ".c .cpp .cc .cxx .c++") }
+func isHeader(file string) bool    { return among(extension(file), ".h .hpp .hh .hxx .cuh .inl .inc") }
+func isObject(file string) bool    { return among(extension(file), ".o .obj") }
+
+func (e *evaluation) readLinkSettings() {
+	for _, v := range e.take("QMAKE_LIBDIR") {
+		e.Host.LibDirs = append(e.Host.LibDirs, e.path(v))
+	}
+	libraries := e.take("LIBS", "LIBS_PRIVATE", "QMAKE_LIBS", "OBJECTS")
+	for i, v := range libraries {
+		if !strings.Contains(v.Text, " -") && !strings.ContainsAny(v.Text, "`$") && !strings.HasPrefix(v.Text, "-framework") {
+			libraries[i].Text = strings.ReplaceAll(strings.TrimSpace(v.Text), " ", hide(" ")) // qmake quotes each value
+		}
+	}
+	words := slices.DeleteFunc(append(e.flags("QMAKE_LFLAGS"), e.words(libraries)...), e.isProduct)
+	if slices.ContainsFunc(e.words(e.peek("QMAKE_LINK")), func(v draft.Value) bool { return draft.IsNVCC(v.Text) }) {
+		e.take("QMAKE_LINK")
+		e.Host.AddValues(draft.NVCC, words, e.dir)
+		return
+	}
+	e.Host.AddValues(draft.GCCLink, words, e.dir)
+}
+
+// isProduct recognises the objects and archives that nvcc's rules hand to the linker.
+func (e *evaluation) isProduct(word draft.Value) bool {
+	if name, ok := strings.CutPrefix(word.Text, "-l"); ok {
+		return e.products["lib"+name+".a"] || e.products["lib"+name+".so"] || e.products[name+".lib"]
+	}
+	_, exists := e.tree.disk.Find(draft.Path(e.dir, word.Text))
+	return e.products[path.Base(word.Text)] || e.hasRule && isObject(word.Text) && !exists
+}
+
+const (
+	// plumbing only says where qmake keeps its own files, or what the build now does unasked.
+	plumbing = "QMAKE_CLEAN QMAKE_DISTCLEAN QMAKE_EXTRA_VARIABLES QMAKE_RPATHDIR QMAKE_RPATHLINKDIR QMAKE_PROJECT_NAME QMAKE_PROJECT_DEPTH QMAKE_EXT_OBJ"
+	// effective lists the other variables that qmake acts on, beside those named QMAKE_*.
+	effective = "INSTALLS DESTDIR DLLDESTDIR TRANSLATIONS EXTRA_TRANSLATIONS RC_FILE RC_ICONS RES_FILE DEF_FILE ICON VERSION TARGET_EXT " +
+		"LEXSOURCES YACCSOURCES OBJECTIVE_SOURCES QTPLUGIN QML_IMPORT_NAME STATECHARTS DBUS_ADAPTORS DBUS_INTERFACES REPC_SOURCE " +
+		"REPC_REPLICA COPIES REQUIRES TYPELIBS IDLS SUBDIRS WINRT_MANIFEST DEPLOYMENT"
+)
+
+// reportRest names each assignment that qmake would act on, and that nothing here has taken.
+func (e *evaluation) reportRest() {
+	for _, name := range slices.Sorted(maps.Keys(e.language.Variables())) {
+		isQmakes := strings.HasPrefix(name, "QMAKE_") && (!e.language.Used(name) || among(name, "QMAKE_CXX QMAKE_CC QMAKE_LINK"))
+		if e.translated[name] || among(name, plumbing) || !isQmakes && !among(name, effective) {
+			continue
+		}
+		var previous lang.Place
+		for _, v := range e.peek(name) {
+			if v.At.Line > 0 && v.At != previous {
+				e.skipped(v.At, "%s %s", name, advice(name))
+			}
+			previous = v.At
+		}
+	}
+}
+
+func advice(variable string) string {
+	switch variable {
+	case "INSTALLS":
+		return "is left out: `cudabuild install --prefix DIR` installs programs and libraries"
+	case "DESTDIR", "DLLDESTDIR":
+		return "is left out: all that is built goes under out/"
+	case "QMAKE_CXX", "QMAKE_CC", "QMAKE_LINK":
+		return "is left out: choose a compiler with [toolchain] cxx, or the variable CXX"
+	case "QMAKE_PRE_LINK", "QMAKE_POST_LINK":
+		return "is left out: its command is not run"
+	}
+	return "has no counterpart"
+}
