@@ -79,7 +79,7 @@ func (e *evaluation) takeLinkSettings(s *draft.Settings) {
 func toolkitLibraries(libraries []draft.Value) []draft.Value {
 	return slices.DeleteFunc(slices.Clone(libraries), func(v draft.Value) bool {
 		name := strings.ToLower(stem(v.Text))
-		return name != "cuda" && !hasAnyPrefix(name, "cublas", "cufft", "curand", "cusolver", "cusparse", "cudnn", "npp", "nvrtc", "nvjpeg", "nccl")
+		return name != "cuda" && !draft.HasAnyPrefix(name, "cublas", "cufft", "curand", "cusolver", "cusparse", "cudnn", "npp", "nvrtc", "nvjpeg", "nccl")
 	})
 }
 

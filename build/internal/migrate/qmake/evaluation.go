@@ -51,8 +51,8 @@ func (e *evaluation) configurationFiles() []string {
 	return nil
 }
 
-// These are the parts of qmake's platform descriptions that projects look at. Compiler flags start empty, since the
-// profiles give those.
+// These are the parts of qmake's platform descriptions that projects look at. The profiles give the compiler's
+// flags, so those hold only a harmless one: rules that pass them on with -Xcompiler count on there being some.
 const (
 	commonPresets = `TEMPLATE app; QT core gui; QT_ARCH x86_64; QMAKE_HOST.arch x86_64; DIR_SEPARATOR /; QMAKE_DIR_SEP /;
 		LITERAL_HASH #; LITERAL_DOLLAR $; QMAKE_EXT_CPP .cpp .cc .cxx; QMAKE_EXT_H .h .hpp .hh .hxx;
@@ -60,10 +60,11 @@ const (
 	linuxPresets = `CONFIG qt warn_on shared linux unix posix gcc; QMAKE_XSPEC linux-g++; QMAKESPEC linux-g++; QMAKE_HOST.os Linux;
 		QMAKE_PLATFORM linux unix posix; QMAKE_COMPILER gcc; QMAKE_CC gcc; QMAKE_CXX g++; QMAKE_LINK g++; QMAKE_EXT_OBJ .o;
 		QMAKE_PREFIX_STATICLIB lib; QMAKE_EXTENSION_STATICLIB a; QMAKE_PREFIX_SHLIB lib; QMAKE_EXTENSION_SHLIB so;
-		QMAKE_DIRLIST_SEP :; QMAKE_GCC_MAJOR_VERSION 12`
+		QMAKE_DIRLIST_SEP :; QMAKE_GCC_MAJOR_VERSION 12; QMAKE_CXXFLAGS -pipe; QMAKE_CXXFLAGS_RELEASE -pipe; QMAKE_CXXFLAGS_DEBUG -pipe`
 	windowsPresets = `CONFIG qt warn_on shared win32 windows msvc; QMAKE_XSPEC win32-msvc; QMAKESPEC win32-msvc; QMAKE_HOST.os Windows;
 		QMAKE_PLATFORM win32; QMAKE_COMPILER msvc; QMAKE_CC cl; QMAKE_CXX cl; QMAKE_LINK link; QMAKE_EXT_OBJ .obj;
-		QMAKE_EXTENSION_STATICLIB lib; QMAKE_EXTENSION_SHLIB dll; QMAKE_TARGET.arch x86_64`
+		QMAKE_EXTENSION_STATICLIB lib; QMAKE_EXTENSION_SHLIB dll; QMAKE_TARGET.arch x86_64;
+		QMAKE_CXXFLAGS -nologo; QMAKE_CXXFLAGS_RELEASE -nologo; QMAKE_CXXFLAGS_DEBUG -nologo`
 )
 
 func (e *evaluation) preset() {
@@ -150,15 +151,11 @@ func (e *evaluation) Exists(file string) bool {
 	if strings.Contains(lower, "/nvidia gpu computing toolkit") {
 		return e.System == draft.Windows
 	}
-	if hasAnyPrefix(lower, "/usr/local/cuda", "/opt/cuda", "/usr/bin/nvcc") && !strings.HasPrefix(file, e.dir+"/") {
+	if draft.HasAnyPrefix(lower, "/usr/local/cuda", "/opt/cuda", "/usr/bin/nvcc") && !strings.HasPrefix(file, e.dir+"/") {
 		return e.System == draft.Linux
 	}
 	_, ok := e.tree.disk.Find(file)
 	return ok
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func (e *evaluation) Property(name string) string {

@@ -69,6 +69,7 @@ func readTree(file string, qt qtVersion) (*tree, error) {
 
 func (t *tree) finish(qtReason draft.Value) *draft.Project {
 	if qtReason.Text != "" {
+		t.Qt = draft.Value{Text: t.qt.major(), At: qtReason.At}
 		t.Remarks.Changed(qtReason.At, "Qt %s was chosen, since %s", t.qt.major(), qtReason.Text)
 	}
 	return &t.Project

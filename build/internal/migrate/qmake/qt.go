@@ -130,7 +130,7 @@ func (e *evaluation) scanSources(uses *scan) {
 			for _, name := range one.includes {
 				if found, ok := e.findHeader(name, file); ok {
 					queue = append(queue, found)
-				} else if base := path.Base(name); hasAnyPrefix(name, "Q", "q") && (path.Ext(base) == "" || path.Ext(base) == ".h") && !among(base, "queue quadmath.h") {
+				} else if base := path.Base(name); draft.HasAnyPrefix(name, "Q", "q") && (path.Ext(base) == "" || path.Ext(base) == ".h") && !among(base, "queue quadmath.h") {
 					uses.qt = true
 					uses.widgets = uses.widgets || among(strings.ToLower(stem(base)), "qapplication qwidget qmainwindow qdialog qlabel qtwidgets")
 				}

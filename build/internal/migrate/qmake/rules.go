@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
 )
@@ -96,7 +94,7 @@ func (e *evaluation) readArguments(rule *nvccRule, words []draft.Value, written 
 func (e *evaluation) namedRule(name string) *nvccRule {
 	commands, inputs := e.take(name+".commands"), e.inputs(name)
 	rule := e.readNVCC(name, commands)
-	if rule == nil && len(commands) > 0 && strings.HasPrefix(commands[0].Text, "-") && slices.ContainsFunc(inputs, holdsCUDA) {
+	if rule == nil && len(commands) > 0 && strings.HasPrefix(commands[0].Text, "-") && (slices.ContainsFunc(inputs, holdsCUDA) || draft.HasAnyPrefix(name, "cuda", "nvcc") && len(e.peek(name+".input")) > 0) {
 		rule = e.readNVCC(name, append([]lang.Value{{Text: "nvcc", At: commands[0].At}}, commands...)) // its variable was empty
 	}
 	if rule == nil {
@@ -179,84 +177,4 @@ func (e *evaluation) unregisteredRules() (rules []*nvccRule) {
 		}
 	}
 	return rules
-}
-
-const shownOnly = "HEADERS OTHER_FILES DISTFILES"
-
-// findLostSources looks at the variables with .cu files that nothing reads. A rule gets the one that it was meant to.
-func (e *evaluation) findLostSources(rules []*nvccRule) {
-	for _, name := range slices.Sorted(maps.Keys(e.language.Variables())) {
-		values := e.peek(name)
-		if e.translated[name] || among(name, shownOnly) || strings.Contains(name, ".") || !slices.ContainsFunc(values, holdsCUDA) {
-			continue
-		}
-		upper := strings.ToUpper(name)
-		isSourceList := strings.Contains(upper, "SOURCE") || strings.Contains(upper, "SRC") || among(upper, "KERNELS CUDA_FILES CU_FILES")
-		meant := slices.IndexFunc(rules, func(r *nvccRule) bool {
-			return !r.links && (len(r.files) == 0 && isSourceList || levenshtein.ComputeDistance(name, e.text(r.name+".input")) == 1 && !e.language.Used(name))
-		})
-		switch {
-		case meant >= 0:
-			e.changed(values[0].At, "the rule %s did not read %s; those files are now compiled", rules[meant].name, name)
-			rules[meant].files = append(rules[meant].files, e.files(values)...)
-		case len(rules) == 0 && isSourceList:
-			e.addFiles(draft.Listed, values)
-		case !e.language.Used(name):
-			e.skipped(values[0].At, "no rule reads %s, so its files are not compiled", name)
-		}
-	}
-}
-
-// addListed adds the files that only the editor shows. Beside a rule that works, a .cu among them was left out on purpose.
-func (e *evaluation) addListed() {
-	known, works := map[string]bool{}, false
-	for _, f := range e.Files {
-		known[strings.ToLower(f.Path.Text)], works = true, works || f.Role >= draft.CompiledByNVCC
-	}
-	shown := slices.DeleteFunc(e.take("OTHER_FILES", "DISTFILES"), func(v lang.Value) bool { return !holdsCUDA(v) })
-	for _, file := range e.files(append(e.take("HEADERS"), shown...)) {
-		if !works || !isCUDA(file.Text) {
-			e.Files = append(e.Files, draft.File{Path: file, Role: draft.Listed})
-		} else if !known[strings.ToLower(file.Text)] {
-			e.tree.Remarks.NotTranslated(file.At, "%s is listed, but no rule compiles it, and neither does the manifest", path.Base(file.Text))
-		}
-	}
-}
-
-// readOtherRule keeps a plain command that makes sources or headers.
-func (e *evaluation) readOtherRule(name lang.Value) {
-	words, outputs := e.words(e.take(name.Text+".commands")), e.take(name.Text+".output", name.Text+".target")
-	if len(outputs) != 1 || len(words) == 0 || slices.ContainsFunc(words, needsShell) ||
-		!isHeader(outputs[0].Text) && !isHost(outputs[0].Text) && !isCUDA(outputs[0].Text) {
-		e.skipped(name.At, "the rule %s is left out; a [generate] step can run its command", name.Text)
-		return
-	}
-	groups := [][]draft.Value{e.files(e.inputs(name.Text))}
-	if len(e.peek(name.Text+".input")) > 0 && !e.has(name.Text+".CONFIG", "combine") {
-		groups = slices.Collect(slices.Chunk(groups[0], 1))
-	}
-	needed := e.files(slices.DeleteFunc(e.take(name.Text+".depends"), func(v lang.Value) bool { return !e.Exists(e.path(v).Text) }))
-	for _, inputs := range groups {
-		rule := draft.Rule{Name: name.Text, At: e.place(name.At), Dir: e.dir}
-		for _, input := range slices.Concat(inputs, needed) {
-			rule.Inputs = append(rule.Inputs, input.Text)
-		}
-		fill := strings.NewReplacer(inputStem, stem(append(rule.Inputs, "")[0]))
-		rule.Outputs = []string{fill.Replace(e.path(outputs[0]).Text)}
-		for _, word := range words {
-			switch text := fill.Replace(word.Text); {
-			case draft.Path(e.dir, text) == rule.Outputs[0]:
-				rule.Command = append(rule.Command, draft.Output)
-			case text == draft.Input && len(inputs) > 0 && len(needed) > 0:
-				rule.Command = append(rule.Command, rule.Inputs[:len(inputs)]...)
-			default:
-				rule.Command = append(rule.Command, text)
-			}
-		}
-		e.Rules = append(e.Rules, rule)
-	}
-}
-
-func needsShell(word draft.Value) bool {
-	return among(word.Text, "| ; && & cd") || hasAnyPrefix(word.Text, ">", "<", "1>", "2>")
 }

@@ -59,7 +59,7 @@ func (e *evaluation) readConfig() {
 		if standard := standards[strings.ToLower(v.Text)]; standard > e.Host.Std.Text {
 			e.Host.Std = draft.Value{Text: standard, At: at}
 		}
-		if flag, ok := configFlags[v.Text]; ok && (e.System == draft.Linux || !hasAnyPrefix(flag, "-fno-", "-fvis")) {
+		if flag, ok := configFlags[v.Text]; ok && (e.System == draft.Linux || !draft.HasAnyPrefix(flag, "-fno-", "-fvis")) {
 			e.Host.AddFlags(draft.GCC, []string{flag}, e.dir, at)
 		}
 		if among(v.Text, untranslatedConfig) {
@@ -84,7 +84,9 @@ func (e *evaluation) compilesWithNVCC() bool {
 
 func (e *evaluation) readCompileSettings() {
 	for _, v := range e.take("INCLUDEPATH", "QMAKE_INCDIR") {
-		e.Host.Includes = append(e.Host.Includes, e.path(v))
+		if v.Text = strings.TrimPrefix(v.Text, "-I"); v.Text != "" {
+			e.Host.Includes = append(e.Host.Includes, e.path(v))
+		}
 	}
 	for _, v := range e.take("DEFINES") {
 		e.addDefine(v)
@@ -177,8 +179,9 @@ func (e *evaluation) readLinkSettings() {
 	}
 	libraries := e.take("LIBS", "LIBS_PRIVATE", "QMAKE_LIBS", "OBJECTS")
 	for i, v := range libraries {
-		if !strings.Contains(v.Text, " -") && !strings.ContainsAny(v.Text, "`$") && !strings.HasPrefix(v.Text, "-framework") {
-			libraries[i].Text = strings.ReplaceAll(strings.TrimSpace(v.Text), " ", hide(" ")) // qmake quotes each value
+		text := e.shield.Replace(strings.TrimSpace(v.Text))
+		if !strings.Contains(text, " -") && !strings.ContainsAny(text, "`$") && !draft.HasAnyPrefix(text, "-framework", "-L ", "-l ") {
+			libraries[i].Text = strings.ReplaceAll(text, " ", hide(" ")) // qmake quotes each value
 		}
 	}
 	words := slices.DeleteFunc(append(e.flags("QMAKE_LFLAGS"), e.words(libraries)...), e.isProduct)

@@ -168,7 +168,7 @@ func newShield(dir string, includes []string) *strings.Replacer {
 		paths = append(paths, dir)
 	}
 	paths = append(paths, "Program Files (x86)", "Program Files", "NVIDIA GPU Computing ", "NVIDIA Corporation", "CUDA Samples", "Microsoft Visual Studio")
-	var pairs []string
+	pairs := []string{`'\''`, hide("'")} // how $$shell_quote writes an apostrophe
 	for _, p := range paths {
 		if hidden := hide(p); hidden != p && strings.Trim(p, special) != "" {
 			pairs = append(pairs, p, hidden)

@@ -1,0 +1,50 @@
+package qmake
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
+)
+
+// readOtherRule keeps a plain command that makes sources or headers.
+func (e *evaluation) readOtherRule(name lang.Value) {
+	words, outputs := e.words(e.take(name.Text+".commands")), e.take(name.Text+".output", name.Text+".target")
+	if len(words) == 0 && e.takesOutputs(name.Text) { // it only hands objects to the linker
+		return
+	}
+	if len(outputs) != 1 || len(words) == 0 || slices.ContainsFunc(words, needsShell) ||
+		!isHeader(outputs[0].Text) && !isHost(outputs[0].Text) && !isCUDA(outputs[0].Text) {
+		e.skipped(name.At, "the rule %s is left out; a [generate] step can run its command", name.Text)
+		return
+	}
+	groups := [][]draft.Value{e.files(e.inputs(name.Text))}
+	if len(e.peek(name.Text+".input")) > 0 && !e.has(name.Text+".CONFIG", "combine") {
+		groups = slices.Collect(slices.Chunk(groups[0], 1))
+	}
+	needed := e.files(slices.DeleteFunc(e.take(name.Text+".depends"), func(v lang.Value) bool { return !e.Exists(e.path(v).Text) }))
+	for _, inputs := range groups {
+		rule := draft.Rule{Name: name.Text, At: e.place(name.At), Dir: e.dir}
+		for _, input := range slices.Concat(inputs, needed) {
+			rule.Inputs = append(rule.Inputs, input.Text)
+		}
+		fill := strings.NewReplacer(inputStem, stem(append(rule.Inputs, "")[0]))
+		rule.Outputs = []string{fill.Replace(e.path(outputs[0]).Text)}
+		for _, word := range words {
+			switch text := fill.Replace(word.Text); {
+			case draft.Path(e.dir, text) == rule.Outputs[0]:
+				rule.Command = append(rule.Command, draft.Output)
+			case text == draft.Input && len(inputs) > 0 && len(needed) > 0:
+				rule.Command = append(rule.Command, rule.Inputs[:len(inputs)]...)
+			default:
+				rule.Command = append(rule.Command, text)
+			}
+		}
+		e.Rules = append(e.Rules, rule)
+	}
+}
+
+func needsShell(word draft.Value) bool {
+	return among(word.Text, "| ; && & cd") || draft.HasAnyPrefix(word.Text, ">", "<", "1>", "2>")
+}

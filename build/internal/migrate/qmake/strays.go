@@ -1,0 +1,70 @@
+package qmake
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
+)
+
+const shownOnly = "HEADERS OTHER_FILES DISTFILES"
+
+// findLostSources looks at the variables with .cu files that nothing reads. A rule gets the one that it was meant to.
+func (e *evaluation) findLostSources(rules []*nvccRule) {
+	for _, name := range slices.Sorted(maps.Keys(e.language.Variables())) {
+		values := e.peek(name)
+		if e.translated[name] || among(name, shownOnly) || strings.Contains(name, ".") || !slices.ContainsFunc(values, holdsCUDA) {
+			continue
+		}
+		upper := strings.ToUpper(name)
+		isSourceList := strings.Contains(upper, "SOURCE") || strings.Contains(upper, "SRC") || among(upper, "KERNELS CUDA_FILES CU_FILES")
+		meant := slices.IndexFunc(rules, func(r *nvccRule) bool {
+			return !r.links && (len(r.files) == 0 && isSourceList || levenshtein.ComputeDistance(name, e.text(r.name+".input")) == 1 && !e.language.Used(name))
+		})
+		switch {
+		case meant >= 0:
+			e.changed(values[0].At, "the rule %s did not read %s; those files are now compiled", rules[meant].name, name)
+			rules[meant].files = append(rules[meant].files, e.files(values)...)
+		case len(rules) == 0 && isSourceList:
+			e.addFiles(draft.Listed, values)
+		case !e.language.Used(name):
+			e.skipped(values[0].At, "no rule reads %s, so its files are not compiled", name)
+		}
+	}
+}
+
+// addListed adds the files that only the editor shows. Beside a rule that works, a .cu among them was left out on
+// purpose, unless the program calls it.
+func (e *evaluation) addListed() {
+	known, works := map[string]bool{}, false
+	for _, f := range e.Files {
+		known[strings.ToLower(f.Path.Text)], works = true, works || f.Role >= draft.CompiledByNVCC
+	}
+	shown := slices.DeleteFunc(e.take("OTHER_FILES", "DISTFILES"), func(v lang.Value) bool { return !holdsCUDA(v) })
+	for _, file := range e.files(append(e.take("HEADERS"), shown...)) {
+		if !works || !isCUDA(file.Text) || !known[strings.ToLower(file.Text)] && e.calls(file.Text) {
+			e.Files = append(e.Files, draft.File{Path: file, Role: draft.Listed})
+		} else if !known[strings.ToLower(file.Text)] {
+			e.tree.Remarks.NotTranslated(file.At, "%s is listed, but no rule compiles it, and neither does the manifest", path.Base(file.Text))
+		}
+	}
+}
+
+var definitions = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\w[^;(){}=\n]*?(\w+)\s*\([^;{}]*\)\s*\{`) })
+
+// calls reports whether a compiled file names a function that another file defines.
+func (e *evaluation) calls(file string) bool {
+	text, _, _ := e.Read(file) // one that cannot be read defines nothing
+	functions := definitions().FindAllStringSubmatch(text, -1)
+	return slices.ContainsFunc(e.Files, func(f draft.File) bool {
+		caller, _, _ := e.Read(f.Path.Text)
+		return f.Role != draft.Listed && slices.ContainsFunc(functions, func(match []string) bool { return strings.Contains(caller, match[1]+"(") })
+	})
+}
