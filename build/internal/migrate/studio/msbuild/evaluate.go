@@ -37,6 +37,7 @@ type Budget struct{ spent int }
 
 const (
 	maxValueBytes = 1 << 20
+	maxItems      = 100_000
 	maxWork       = 1 << 29
 	elementWork   = 256 // an element, reference or item costs as much as this many bytes of text
 )

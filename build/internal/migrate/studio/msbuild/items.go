@@ -74,6 +74,9 @@ func (e *evaluator) include(element *Element, kind string) {
 			files = e.glob(files[0], element.At)
 		}
 		for _, file := range files {
+			if len(e.Items) == maxItems {
+				e.fail(element.At, "the project has more than %d items", maxItems)
+			}
 			if excluded(file) || !e.spend(elementWork, element.At) {
 				continue
 			}

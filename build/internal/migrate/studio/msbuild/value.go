@@ -133,7 +133,12 @@ func (i *Item) Get(name string) Value {
 	if !ok {
 		value = i.definition.Get(name)
 	}
-	value.escaped = i.withFileMetadata(value.escaped)
+	for v, n := &value, 0; n < maxDepth && strings.Contains(v.escaped, "%("); v, n = v.earlier, n+1 {
+		if v.escaped = i.withFileMetadata(v.escaped); v.earlier == nil {
+			break
+		}
+		v.earlier = new(*v.earlier) // other items share it
+	}
 	return value
 }
 
