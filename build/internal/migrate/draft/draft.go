@@ -17,6 +17,7 @@ import (
 type Project struct {
 	Targets []*Target
 	Remarks Remarks
+	Qt      Value // the major version of Qt that the project needs, if it needs one
 }
 
 // Kind is what a target makes, in the manifest's words.

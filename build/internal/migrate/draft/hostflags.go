@@ -13,20 +13,20 @@ const (
 
 func (r *flagReader) gnuFlag(word string) {
 	switch {
-	case r.gnuSetting(word) || r.gnuList(word) || among(word, gnuPlumbing):
-	case among(word, "-o -MF -MT -MQ -rpath"):
+	case r.gnuSetting(word) || r.gnuList(word) || Among(word, gnuPlumbing):
+	case Among(word, "-o -MF -MT -MQ -rpath"):
 		r.next()
-	case hasAnyPrefix(word, "-Wl,-rpath", "-Wl,--rpath", "-Wl,-R", "-Wl,-soname"):
-		if among(word, "-Wl,-rpath -Wl,--rpath -Wl,-R -Wl,-rpath, -Wl,-soname") {
+	case HasAnyPrefix(word, "-Wl,-rpath", "-Wl,--rpath", "-Wl,-R", "-Wl,-soname"):
+		if Among(word, "-Wl,-rpath -Wl,--rpath -Wl,-R -Wl,-rpath, -Wl,-soname") {
 			r.next()
 		}
 	case word == "-m32":
 		r.drop32Bit(word)
-	case among(word, "-framework -arch"):
+	case Among(word, "-framework -arch"):
 		r.Remarks.NotTranslated(r.at, "%s %s is for macOS", word, r.next())
-	case among(word, "-include -imacros"):
+	case Among(word, "-include -imacros"):
 		r.keep(r.gnuFlags(word), GCC, word, Path(r.dir, r.next()))
-	case among(word, gnuWithArgument):
+	case Among(word, gnuWithArgument):
 		r.keep(r.gnuFlags(word), GCC, word, r.next())
 	default:
 		r.keep(r.gnuFlags(word), GCC, word)
@@ -35,7 +35,7 @@ func (r *flagReader) gnuFlag(word string) {
 
 func (r *flagReader) gnuFlags(word string) *[]Flag {
 	switch {
-	case r.tool == GCCLink || r.tool == MSVCLink || hasAnyPrefix(word, "-Wl,", "-Xlinker", "-static", "-rdynamic"):
+	case r.tool == GCCLink || r.tool == MSVCLink || HasAnyPrefix(word, "-Wl,", "-Xlinker", "-static", "-rdynamic"):
 		return &r.LinkFlags
 	case r.tool == GCCForC:
 		return &r.CFlags
@@ -45,12 +45,12 @@ func (r *flagReader) gnuFlags(word string) *[]Flag {
 
 func (r *flagReader) gnuSetting(word string) bool {
 	switch {
-	case hasAnyPrefix(word, "-std=", "--std="):
+	case HasAnyPrefix(word, "-std=", "--std="):
 		_, name, _ := strings.Cut(word, "=")
 		r.standard(name)
-	case among(word, "-O -O0 -O1 -O2 -O3 -O4 -Os -Oz -Og -Ofast"):
+	case Among(word, "-O -O0 -O1 -O2 -O3 -O4 -Os -Oz -Og -Ofast"):
 		r.optimize(word[2:])
-	case among(word, "-g -g1 -g2 -g3 -ggdb -ggdb3"):
+	case Among(word, "-g -g1 -g2 -g3 -ggdb -ggdb3"):
 		r.Debug = r.value("true")
 	case word == "-g0":
 		r.Debug = r.value("false")
@@ -65,7 +65,7 @@ func (r *flagReader) gnuSetting(word string) bool {
 	case word == "-Werror":
 		r.dropWarningsAsErrors(word)
 	case word == "-x":
-		if language := r.next(); among(language, "c c++ cuda") {
+		if language := r.next(); Among(language, "c c++ cuda") {
 			r.Language = r.value(language)
 		}
 	default:
@@ -80,9 +80,9 @@ func (r *flagReader) dropWarningsAsErrors(flag string) {
 
 func (r *flagReader) gnuList(word string) bool {
 	switch {
-	case hasAnyPrefix(word, "-fopenmp", "-openmp", "-qopenmp") && word != "-fopenmp-simd":
+	case HasAnyPrefix(word, "-fopenmp", "-openmp", "-qopenmp") && word != "-fopenmp-simd":
 		r.add(&r.Deps, "openmp")
-	case among(word, "-pthread -pthreads"):
+	case Among(word, "-pthread -pthreads"):
 		r.add(&r.Deps, "threads")
 	case strings.HasPrefix(word, "-D"):
 		r.add(&r.Defines, r.joined(word, "-D"))
@@ -128,16 +128,16 @@ func (r *flagReader) optimize(level string) {
 
 // isMSVCWithDash recognises cl's flags where gcc's are expected. -MD and -MT mean something to both.
 func isMSVCWithDash(word string) bool {
-	return among(word, "-MDd -MTd -Od -Ox -Zi -Z7 -W0 -W1 -W2 -W3 -W4 -nologo -bigobj -FS -GR -MP") ||
-		hasAnyPrefix(word, "-EH", "-Zc:", "-wd", "-std:", "-fp:", "-arch:", "-RTC")
+	return Among(word, "-MDd -MTd -Od -Ox -Zi -Z7 -W0 -W1 -W2 -W3 -W4 -nologo -bigobj -FS -GR -MP") ||
+		HasAnyPrefix(word, "-EH", "-Zc:", "-wd", "-std:", "-fp:", "-arch:", "-RTC")
 }
 
 func (r *flagReader) msvcFlag(word string) {
 	name := word[1:]
 	switch {
 	case r.msvcSetting(name):
-	case among(name, "c nologo FS FC GR GS Gd Gy Gm Gm- GF Oi Ot Oy Oy- Ob0 Ob1 Ob2 sdl sdl- WX- W1 W2 W3 JMC fp:precise Zc:wchar_t Zc:forScope Zc:inline Wp64"),
-		hasAnyPrefix(name, "EH", "RTC", "MP", "Fo", "Fd", "Fp", "Fa", "Fe", "Yu", "Yc", "Zm", "errorReport", "diagnostics"):
+	case Among(name, "c nologo FS FC GR GS Gd Gy Gm Gm- GF Oi Ot Oy Oy- Ob0 Ob1 Ob2 sdl sdl- WX- W1 W2 W3 JMC fp:precise Zc:wchar_t Zc:forScope Zc:inline Wp64"),
+		HasAnyPrefix(name, "EH", "RTC", "MP", "Fo", "Fd", "Fp", "Fa", "Fe", "Yu", "Yc", "Zm", "errorReport", "diagnostics"):
 	case strings.HasPrefix(name, "openmp"):
 		r.add(&r.Deps, "openmp")
 	case strings.HasPrefix(name, "FI"):
@@ -146,7 +146,7 @@ func (r *flagReader) msvcFlag(word string) {
 		r.add(&r.Defines, r.joined(name, "D"))
 	case name[0] == 'I':
 		r.addPath(&r.Includes, r.joined(name, "I"))
-	case among(name, "wd we wo U"):
+	case Among(name, "wd we wo U"):
 		r.keep(&r.CXXFlags, MSVC, "/"+name+r.next())
 	default:
 		r.keep(&r.CXXFlags, MSVC, "/"+name)
@@ -157,25 +157,25 @@ func (r *flagReader) msvcSetting(name string) bool {
 	switch {
 	case strings.HasPrefix(name, "std:"):
 		r.standard(name[len("std:"):])
-	case among(name, "MD MDd"):
+	case Among(name, "MD MDd"):
 		r.CRT = r.value("dynamic")
-	case among(name, "MT MTd"):
+	case Among(name, "MT MTd"):
 		r.CRT = r.value("static")
 	case name == "Od":
 		r.optimize("0")
-	case among(name, "O1 Os"):
+	case Among(name, "O1 Os"):
 		r.optimize("s")
-	case among(name, "O2 Ox O3"):
+	case Among(name, "O2 Ox O3"):
 		r.optimize("3")
-	case among(name, "Zi Z7 ZI"):
+	case Among(name, "Zi Z7 ZI"):
 		r.Debug = r.value("true")
 	case name == "fp:fast":
 		r.FastMath = r.value("true")
 	case name == "GL":
 		r.LTO = r.value("true")
-	case among(name, "w W0"):
+	case Among(name, "w W0"):
 		r.Warnings = r.value("none")
-	case among(name, "W4 Wall"):
+	case Among(name, "W4 Wall"):
 		r.Warnings = r.value("all")
 	case name == "WX":
 		r.dropWarningsAsErrors("/WX")
@@ -196,10 +196,10 @@ func (r *flagReader) msvcLinkFlag(word string) {
 		r.addPath(&r.LibDirs, argument)
 	case name == "DEFAULTLIB":
 		r.AddLibrary(argument, r.dir, r.at)
-	case name == "NODEFAULTLIB" && hasAnyPrefix(strings.ToLower(argument), "libcmt", "msvcrt"):
+	case name == "NODEFAULTLIB" && HasAnyPrefix(strings.ToLower(argument), "libcmt", "msvcrt"):
 		r.Remarks.Changed(r.at, "%s was dropped: all files get the same C runtime", word)
 	case name == "SUBSYSTEM" && strings.HasPrefix(strings.ToUpper(argument), "CONSOLE"):
-	case among(name, "OUT NOLOGO DEBUG PDB IMPLIB INCREMENTAL MACHINE DLL OPT LTCG MANIFEST MANIFESTFILE DYNAMICBASE NXCOMPAT TLBID ERRORREPORT SAFESEH LARGEADDRESSAWARE"):
+	case Among(name, "OUT NOLOGO DEBUG PDB IMPLIB INCREMENTAL MACHINE DLL OPT LTCG MANIFEST MANIFESTFILE DYNAMICBASE NXCOMPAT TLBID ERRORREPORT SAFESEH LARGEADDRESSAWARE"):
 	default:
 		r.keep(&r.LinkFlags, MSVC, "/"+word[1:])
 	}

@@ -27,24 +27,24 @@ func (r *flagReader) nvccFlag(word string) {
 		return r.joined("", "")
 	}
 	switch {
-	case r.nvccSwitch(name) || r.nvccValue(name, argument) || r.nvccList(name, argument) || among(name, nvccPlumbing):
-	case among(name, nvccPlumbingWithValue):
+	case r.nvccSwitch(name) || r.nvccValue(name, argument) || r.nvccList(name, argument) || Among(name, nvccPlumbing):
+	case Among(name, nvccPlumbingWithValue):
 		argument()
-	case among(name, nvccKept):
+	case Among(name, nvccKept):
 		r.keep(&r.CUDAFlags, NVCC, word)
-	case among(name, nvccKeptWithValue):
+	case Among(name, nvccKeptWithValue):
 		value := attached
 		if !hasValue {
 			value = r.next()
 		}
 		r.nvccKeep(word, name, value)
-	case among(name, "deviceemu device-emulation"):
+	case Among(name, "deviceemu device-emulation"):
 		r.Remarks.NotTranslated(r.at, "%s: nvcc no longer emulates a GPU", word)
-	case hasAnyPrefix(word, "-I", "-D", "-L", "-l") && word != "-lto":
+	case HasAnyPrefix(word, "-I", "-D", "-L", "-l") && word != "-lto":
 		r.nvccList(word[1:2], func() string { return word[2:] })
-	case hasAnyPrefix(word, "-U"):
+	case HasAnyPrefix(word, "-U"):
 		r.keep(&r.CUDAFlags, NVCC, word)
-	case hasAnyPrefix(word, "-O", "-f", "-W", "-m", "-g", "-p"): // meant for the host compiler
+	case HasAnyPrefix(word, "-O", "-f", "-W", "-m", "-g", "-p"): // meant for the host compiler
 		r.gnuFlag(word)
 	default:
 		r.Remarks.NotTranslated(r.at, "the nvcc flag %s is not known; add it to cuda-flags if it is still needed", word)
@@ -64,17 +64,17 @@ func (r *flagReader) nvccKeep(word, name, value string) {
 
 func (r *flagReader) nvccSwitch(name string) bool {
 	switch {
-	case among(name, "ptx cubin fatbin optix-ir"):
+	case Among(name, "ptx cubin fatbin optix-ir"):
 		r.Format = r.value(name)
-	case among(name, "dc device-c"):
+	case Among(name, "dc device-c"):
 		r.RDC = r.value("true")
-	case among(name, "use_fast_math use-fast-math"):
+	case Among(name, "use_fast_math use-fast-math"):
 		r.FastMath = r.value("true")
-	case among(name, "g G G0 debug device-debug"):
+	case Among(name, "g G G0 debug device-debug"):
 		r.Debug = r.value("true")
-	case among(name, "dlto lto dlink-time-opt"):
+	case Among(name, "dlto lto dlink-time-opt"):
 		r.LTO = r.value("true")
-	case among(name, "w disable-warnings"):
+	case Among(name, "w disable-warnings"):
 		r.Warnings = r.value("none")
 	default:
 		return false
@@ -84,17 +84,17 @@ func (r *flagReader) nvccSwitch(name string) bool {
 
 func (r *flagReader) nvccValue(name string, argument func() string) bool {
 	switch {
-	case among(name, "arch gpu-architecture code gpu-code gencode generate-code"):
+	case Among(name, "arch gpu-architecture code gpu-code gencode generate-code"):
 		r.add(&r.Arch, argument())
-	case among(name, "rdc relocatable-device-code"):
+	case Among(name, "rdc relocatable-device-code"):
 		r.RDC = r.value(cmp.Or(argument(), "true"))
 	case name == "std":
 		r.standard(argument())
-	case among(name, "O optimize"):
+	case Among(name, "O optimize"):
 		r.optimize(argument())
 	case name == "cudart":
 		r.Runtime = r.value(argument())
-	case among(name, "m machine"):
+	case Among(name, "m machine"):
 		if argument() == "32" {
 			r.drop32Bit("--machine 32")
 		}
@@ -102,13 +102,13 @@ func (r *flagReader) nvccValue(name string, argument func() string) bool {
 		if language := argument(); language == "cu" {
 			r.Language = r.value("cuda")
 		}
-	case among(name, "Werror"):
+	case Among(name, "Werror"):
 		r.dropWarningsAsErrors("-Werror " + argument())
-	case among(name, "include pre-include"):
+	case Among(name, "include pre-include"):
 		r.keep(&r.CUDAFlags, NVCC, "-include", Path(r.dir, argument()))
-	case among(name, "Xcompiler compiler-options"):
+	case Among(name, "Xcompiler compiler-options"):
 		r.hostFlags(r.passedOn(argument), false)
-	case among(name, "Xlinker linker-options"):
+	case Among(name, "Xlinker linker-options"):
 		r.hostFlags(r.passedOn(argument), true)
 	default:
 		return false
@@ -129,15 +129,15 @@ func (r *flagReader) passedOn(argument func() string) string {
 func (r *flagReader) nvccList(name string, argument func() string) bool {
 	var add func(string)
 	switch {
-	case among(name, "I include-path"):
+	case Among(name, "I include-path"):
 		add = func(item string) { r.addPath(&r.Includes, item) }
-	case among(name, "isystem system-include"):
+	case Among(name, "isystem system-include"):
 		add = func(item string) { r.addPath(&r.SystemIncludes, item) }
-	case among(name, "L library-path"):
+	case Among(name, "L library-path"):
 		add = func(item string) { r.addPath(&r.LibDirs, item) }
-	case among(name, "l library"):
+	case Among(name, "l library"):
 		add = func(item string) { r.AddLibrary(item, r.dir, r.at) }
-	case among(name, "D define-macro"):
+	case Among(name, "D define-macro"):
 		define := argument()
 		if strings.ContainsAny(define, `"(\`) {
 			r.add(&r.Defines, strings.ReplaceAll(define, `\,`, ","))

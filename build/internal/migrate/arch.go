@@ -1,0 +1,127 @@
+package migrate
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// oldestArch is the oldest architecture that CUDA 13 compiles for.
+const oldestArch = 75
+
+// architectures returns the list that says what nvcc's flags did, without the retired ones.
+func (b *build) architectures(values []draft.Value) draft.Value {
+	var kept, retired []string
+	for _, v := range values {
+		for _, name := range archNames(v.Text) {
+			number, err := strconv.Atoi(strings.TrimRight(strings.TrimSuffix(name, "-virtual"), "af"))
+			if _, bad := toolchain.ParseArch(name); bad != nil {
+				b.remarks.NotTranslated(v.At, "%s is no GPU architecture", v.Text)
+			} else if err == nil && number < oldestArch {
+				retired = append(retired, "sm_"+strconv.Itoa(number))
+			} else if name != "native" {
+				kept = append(kept, name)
+			}
+		}
+	}
+	all := withoutRepeats(kept)
+	kept = slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+		machine, virtual := strings.CutSuffix(name, "-virtual")
+		return virtual && slices.Contains(all, machine)
+	})
+	if len(retired) > 0 {
+		outcome := "the build is for this machine's GPU, unless you set arch"
+		if len(kept) > 0 {
+			outcome = "the others are kept"
+		}
+		b.remarks.Changed(values[0].At, "CUDA 13 no longer compiles for %s; %s", strings.Join(withoutRepeats(retired), ", "), outcome)
+	}
+	if len(kept) == 0 {
+		return draft.Value{}
+	}
+	return retext(values[0], strings.Join(kept, separator))
+}
+
+// archNames reads one -arch, -code or -gencode. Its virtual architecture counts only if it has no real one.
+func archNames(text string) []string {
+	var machine, virtual []string
+	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(`,;=[]"'\ `, r) }) {
+		if number, ok := strings.CutPrefix(word, "compute_"); ok {
+			virtual = append(virtual, number+"-virtual")
+		} else if !among(word, "arch code") {
+			machine = append(machine, cmp.Or(strings.TrimPrefix(strings.TrimPrefix(word, "sm_"), "lto_"), word))
+		}
+	}
+	if len(machine) > 0 {
+		return machine
+	}
+	return virtual
+}
+
+// inferRDC turns on rdc where device code uses what another file defines, or launches a kernel.
+func (c *converter) inferRDC() {
+	for _, t := range c.targets {
+		linked := t.withStaticLibraries()
+		definers := map[string][]*target{}
+		for _, owner := range linked {
+			owner.builds[0].eachDeviceSymbol(func(_ *scanned, s symbol) {
+				if s.defined && !s.repeats && !s.marked("__global__") {
+					definers[s.bare] = append(definers[s.bare], owner)
+				}
+			})
+		}
+		t.builds[0].eachDeviceSymbol(func(file *scanned, s symbol) {
+			if s.launches {
+				t.needRDC(draft.Value{Text: "device code launches a kernel", At: file.place(s.line)})
+			}
+			for _, name := range s.calls {
+				if len(definers[name]) == 0 || slices.ContainsFunc(file.symbols, func(own symbol) bool { return own.bare == name && own.defined }) {
+					continue
+				}
+				for _, user := range append(definers[name], t) {
+					user.needRDC(draft.Value{Text: "device code uses " + name + ", which another file defines", At: file.place(s.line)})
+				}
+			}
+		})
+	}
+}
+
+func (t *target) withStaticLibraries() []*target {
+	all := []*target{t}
+	for i := 0; i < len(all); i++ {
+		for _, dep := range all[i].uses {
+			if dep.Kind == draft.Static && !slices.Contains(all, dep) {
+				all = append(all, dep)
+			}
+		}
+	}
+	return all
+}
+
+func (b *build) eachDeviceSymbol(visit func(*scanned, symbol)) {
+	marks := []string{"__device__", "__global__", "__constant__"}
+	for _, file := range b.reach.files {
+		marks = append(marks, file.deviceWords...)
+	}
+	for _, u := range b.side(true) {
+		file := b.scan(u.Path.Text)
+		for _, s := range file.symbols {
+			if slices.ContainsFunc(marks, s.marked) && file.compiles(s.line, b.reach.defined) != never {
+				visit(file, s)
+			}
+		}
+	}
+}
+
+func (t *target) needRDC(why draft.Value) {
+	if len(t.builds[0].texts(keyRDC)) == 0 {
+		t.remarks.Changed(why.At, "rdc is on, since %s", why.Text)
+	}
+	for _, b := range t.builds {
+		b.put(keyRDC, retext(why, "true"), condition{})
+	}
+}

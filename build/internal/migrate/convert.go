@@ -1,0 +1,237 @@
+package migrate
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+)
+
+// A converter turns a draft into a document.
+type converter struct {
+	root     string // the manifest's folder
+	top      string // the folder that holds the root and the sources
+	guessing bool   // there is no project file, so what is inferred is no change
+	ported   bool   // the project was for Windows alone
+	systems  []draft.System
+	doc      document
+	targets  []*target
+	byOutput map[string]*target // libraries, by their old names in lower case
+	names    namer
+
+	disk    draft.Disk
+	tree    *glob.Tree
+	found   map[string]string
+	folders map[string]bool
+	scanned map[string]*scanned
+	listing []string
+	byName  map[string][]string
+}
+
+// A target is one of the draft's on its way into the manifest.
+type target struct {
+	*draft.Target
+	table
+	builds []*build
+	uses   []*target
+	steps  map[string]string // the names of its generate steps, by their outputs
+}
+
+const deviceImage draft.Kind = "device-image"
+
+func newConverter(root string) *converter {
+	return &converter{
+		root: root, top: root, tree: glob.NewTree(root), names: namer{}, byOutput: map[string]*target{},
+		found: map[string]string{}, folders: map[string]bool{}, scanned: map[string]*scanned{},
+		doc: document{cuda: table{section: "cuda"}, toolchain: table{section: "toolchain"}, defaults: table{section: "defaults"}},
+	}
+}
+
+func (c *converter) convert(project *draft.Project) {
+	c.doc.remarks = append(c.doc.remarks, project.Remarks...)
+	c.doc.toolchain.put(keyQt, project.Qt, condition{})
+	c.survey(project)
+	c.declare(project)
+	for _, t := range c.targets {
+		c.chooseFiles(t)
+	}
+	c.dropEmptyTargets()
+	c.nameProfiles()
+	for _, t := range c.targets {
+		for _, b := range t.builds {
+			b.translate()
+		}
+	}
+	c.inferRDC()
+	c.breakCycles()
+	for _, t := range c.targets {
+		c.factor(t)
+		c.doc.targets = append(c.doc.targets, &t.table)
+	}
+	c.hoist()
+}
+
+// survey finds the project's systems and its outermost folder.
+func (c *converter) survey(project *draft.Project) {
+	const mostLevelsUp = 3
+	for _, t := range project.Targets {
+		for _, v := range t.Variants {
+			if !slices.Contains(c.systems, v.System) {
+				c.systems = append(c.systems, v.System)
+			}
+			for _, f := range v.Files {
+				common := commonFolder(c.top, f.Path.Text)
+				if common != c.top && strings.Count(common, "/") >= max(2, strings.Count(c.root, "/")-mostLevelsUp) && c.find(f.Path.Text) != "" {
+					c.top = common
+				}
+			}
+		}
+	}
+	slices.Sort(c.systems)
+	c.ported = slices.Equal(c.systems, []draft.System{draft.Windows})
+}
+
+// declare names the targets, programs first since people type those names.
+func (c *converter) declare(project *draft.Project) {
+	byDraft := map[*draft.Target]*target{}
+	all := slices.Clone(project.Targets)
+	for _, d := range project.Targets {
+		all = append(all, imagesOf(d)...)
+	}
+	for _, d := range all {
+		t := &target{Target: d, table: table{section: "target"}, steps: map[string]string{}}
+		byDraft[d], c.targets = t, append(c.targets, t)
+		if name := strings.ToLower(d.Name); (d.Kind == draft.Static || d.Kind == draft.Shared) && c.byOutput[name] == nil {
+			c.byOutput[name] = t
+		}
+	}
+	for _, programs := range []bool{true, false} {
+		for _, t := range c.targets {
+			if (t.Kind == draft.Executable || t.Kind == draft.Python) == programs {
+				c.name(t)
+			}
+		}
+	}
+	for _, t := range c.targets {
+		for _, dep := range t.Deps {
+			t.use(byDraft[dep])
+		}
+	}
+}
+
+func (c *converter) name(t *target) {
+	if t.name = c.names.claim(t.Name); t.name != t.Name && !c.guessing && t.Kind != deviceImage {
+		t.remarks.Changed(t.At, "the target %s is named %s, since names must be unique and fit for a file", t.Name, t.name)
+	}
+	if t.Kind != draft.Executable {
+		t.put(keyKind, draft.Value{Text: string(t.Kind), At: t.At}, condition{})
+	}
+}
+
+func (t *target) use(other *target) {
+	if other != nil && other != t && !slices.Contains(t.uses, other) {
+		t.uses = append(t.uses, other)
+	}
+}
+
+// imagesOf makes a target of each file that a program loads at run time, and makes the program depend on it.
+func imagesOf(d *draft.Target) (images []*draft.Target) {
+	byFile := map[string]*draft.Target{}
+	for _, v := range d.Variants {
+		for _, f := range v.Files {
+			if f.Role != draft.DeviceImage {
+				continue
+			}
+			image := byFile[f.Path.Text]
+			if image == nil {
+				image = &draft.Target{Name: stem(f.Path.Text), Kind: deviceImage, At: f.Path.At}
+				byFile[f.Path.Text], images = image, append(images, image)
+			}
+			f.Role = draft.CompiledByNVCC
+			own := &draft.Variant{System: v.System, Configuration: v.Configuration, Debug: v.Debug, CUDA: v.CUDA, Files: []draft.File{f}}
+			own.Host.Includes = v.Host.Includes
+			image.Variants = append(image.Variants, own)
+		}
+	}
+	d.Deps = append(d.Deps, images...)
+	return images
+}
+
+func (c *converter) dropEmptyTargets() {
+	isEmpty := func(t *target) bool { return len(t.builds) == 0 }
+	for _, t := range c.targets {
+		if isEmpty(t) {
+			c.doc.remarks = append(c.doc.remarks, t.remarks...)
+			c.doc.remarks.NotTranslated(t.At, "%s has no source to compile, so it is no target", t.Name)
+		}
+	}
+	for _, t := range c.targets {
+		for i := 0; i < len(t.uses); i++ {
+			if isEmpty(t.uses[i]) {
+				for _, further := range t.uses[i].uses {
+					t.use(further)
+				}
+			}
+		}
+	}
+	c.targets = slices.DeleteFunc(c.targets, isEmpty)
+	for _, t := range c.targets {
+		t.uses = slices.DeleteFunc(t.uses, isEmpty)
+	}
+}
+
+func (c *converter) breakCycles() {
+	const open, done = 1, 2
+	state := map[*target]int{}
+	var visit func(*target)
+	visit = func(t *target) {
+		state[t] = open
+		t.uses = slices.DeleteFunc(t.uses, func(dep *target) bool {
+			if state[dep] == 0 {
+				visit(dep)
+			}
+			if state[dep] == open {
+				t.remarks.NotTranslated(t.At, "%s and %s depend on each other, so %[1]s's dependency is left out; make one library of them", t.name, dep.name)
+			}
+			return state[dep] == open
+		})
+		state[t] = done
+	}
+	for _, t := range c.targets {
+		if state[t] == 0 {
+			visit(t)
+		}
+	}
+}
+
+// A namer hands out valid names that differ in more than letter case.
+type namer map[string]int
+
+func (n namer) claim(wish string) string {
+	const longest = 100
+	name := strings.Map(func(r rune) rune {
+		if strings.ContainsRune(`/\:*?"<>|$`, r) || unicode.IsControl(r) || r == projectRune {
+			return '-'
+		}
+		return r
+	}, draft.Display(wish))
+	name = cmp.Or(strings.Trim(strings.ToValidUTF8(name[:min(len(name), longest)], ""), "-. "), "app")
+	device, _, _ := strings.Cut(strings.ToLower(name), ".")
+	if among(device, "con prn aux nul") || among(name, "openmp mpi threads pybind11 torch") || len(device) == 4 && among(strings.TrimRight(device, "123456789"), "com lpt") {
+		name = "my-" + name
+	}
+	unique := name
+	for n[strings.ToLower(unique)] > 0 {
+		n[strings.ToLower(name)]++
+		unique = fmt.Sprintf("%s-%d", name, n[strings.ToLower(name)])
+	}
+	n[strings.ToLower(unique)] = 1
+	return unique
+}
+
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }

@@ -1,0 +1,133 @@
+package migrate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+)
+
+const (
+	// wizardDefines come from Visual Studio's templates, and matter only if the sources test them.
+	wizardDefines  = "WIN32 _WIN32 WIN64 _WIN64 _CONSOLE _WINDOWS _MBCS _LIB _USRDLL _WINDLL"
+	windowsDefines = wizardDefines + " UNICODE _UNICODE NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT WINVER _AFXDLL WINDOWS __WIN32__ _USE_MATH_DEFINES"
+)
+
+// addDefines gives the target the macros of both compilers, but for those that would change a file that never had them.
+func (b *build) addDefines() {
+	var whole [2]entries
+	b.putDefines(&whole[0], b.Host.Defines)
+	b.putDefines(&whole[1], b.CUDA.Defines)
+	sides := [2][]*unit{b.side(false), b.side(true)}
+	for i, side := range sides {
+		var apart []*unit
+		for _, u := range side {
+			own := &unit{File: u.File, language: u.language}
+			b.putDefines(&own.own, u.Settings.Defines)
+			u.own.add(own.own.list...)
+			apart = append(apart, own)
+		}
+		for _, e := range sharedBy(apart) {
+			replaceDefine(&whole[i], e)
+			for _, u := range side {
+				u.own.take(func(own entry) bool { return own.fact == e.fact })
+			}
+		}
+	}
+	for i, side := range sides {
+		others := slices.DeleteFunc(slices.Clone(sides[1-i]), func(u *unit) bool { return !u.hadRule() })
+		b.shareDefines(whole[i], whole[1-i], side, others)
+	}
+	b.neutraliseDeclspec()
+	if b.profile == release && !b.guessing && !b.hasDefine("NDEBUG") && (b.reach.mentions("assert") || b.reach.mentions("NDEBUG")) {
+		b.remarks.Changed(b.target.At, "the release profile defines NDEBUG, which turns assert off; the project did not")
+	}
+}
+
+func (b *build) hasDefine(name string) bool {
+	return slices.ContainsFunc(b.settings(), func(s *draft.Settings) bool {
+		return slices.ContainsFunc(s.Defines, func(v draft.Value) bool { return macroName(v.Text) == name })
+	})
+}
+
+func (b *build) shareDefines(own, theirs entries, side, others []*unit) {
+	var reached *reach
+	for _, e := range own.list {
+		if !theirs.set[e.fact] && len(others) > 0 && e.when.os == "" && e.text != "_DEBUG" {
+			if reached == nil {
+				reached = b.read(others)
+			}
+			if name := macroName(e.text); reached.mentions(name) || theirs.defines(name) {
+				b.giveToFiles(e, side)
+				continue
+			}
+		}
+		b.add(e)
+	}
+}
+
+// giveToFiles also covers the files that had no rule, which get the macros of both compilers.
+func (b *build) giveToFiles(e entry, side []*unit) {
+	for _, u := range b.units {
+		if !u.own.defines(macroName(e.text)) && (!u.hadRule() || len(side) > 0 && u.isCUDA() == side[0].isCUDA()) {
+			b.add(entry{fact{e.key, e.text, condition{files: u.Path.Text}}, e.at})
+		}
+	}
+}
+
+func (es *entries) defines(name string) bool {
+	return slices.ContainsFunc(es.list, func(e entry) bool { return e.key == keyDefines && macroName(e.text) == name })
+}
+
+func replaceDefine(in *entries, e entry) {
+	in.take(func(old entry) bool { return macroName(old.text) == macroName(e.text) && old.fact != e.fact })
+	in.add(e)
+}
+
+func (b *build) putDefines(to *entries, defines []draft.Value) {
+	last := map[string]string{}
+	for _, v := range defines {
+		last[macroName(v.Text)] = v.Text
+	}
+	for _, v := range defines {
+		name, when := macroName(v.Text), condition{}
+		switch {
+		case last[name] != v.Text || name == "NDEBUG" && !b.Debug || name == "QT_NO_DEBUG" || strings.HasPrefix(name, "QT_") && strings.HasSuffix(name, "_LIB"):
+			continue
+		case (among(name, wizardDefines) || name == "_DEBUG") && !b.reach.mentions(name):
+			continue
+		case among(name, "__CUDACC__ __CUDA_ARCH__ __NVCC__"):
+			b.remarks.Changed(v.At, "the define %s was dropped: only nvcc may set it", name)
+			continue
+		case draft.HasMarker(v.Text):
+			b.remarks.NotTranslated(v.At, "the define %s depends on a value that is not known here", v.Text)
+			continue
+		case among(name, windowsDefines) || draft.HasAnyPrefix(name, "_CRT_", "_SCL_", "_ITERATOR_DEBUG", "_WINSOCK"):
+			when.os = string(draft.Windows)
+		}
+		to.put(keyDefines, retext(v, b.withProjectDir(strings.TrimSpace(v.Text))), when)
+	}
+}
+
+// withProjectDir lets a value that holds the project's folder move with it.
+func (c *converter) withProjectDir(text string) string {
+	for _, root := range []string{c.root, strings.ReplaceAll(c.root, "/", `\`)} {
+		before, after, found := strings.Cut(text, root)
+		if found && len(root) > 1 && (after == "" || strings.ContainsAny(after[:1], `/\"`)) {
+			return before + projectDir + after
+		}
+	}
+	return text
+}
+
+// neutraliseDeclspec lets gcc read sources that mark their exports for Windows alone.
+func (b *build) neutraliseDeclspec() {
+	for _, file := range b.reach.files {
+		line := file.words["__declspec"]
+		if b.ported && line > 0 && file.words["dllexport"]+file.words["dllimport"] > 0 && file.words["_WIN32"]+file.words["WIN32"]+file.words["_MSC_VER"] == 0 {
+			b.put(keyDefines, draft.Value{Text: "__declspec(x)=", At: file.place(line)}, condition{os: string(draft.Linux)})
+			b.remarks.Changed(file.place(line), "__declspec is defined as nothing on Linux, where all symbols are exported")
+			return
+		}
+	}
+}

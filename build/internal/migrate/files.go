@@ -1,0 +1,270 @@
+package migrate
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// A build is one variant of a target.
+type build struct {
+	*converter
+	*draft.Variant
+	entries
+	target  *target
+	remarks *draft.Remarks
+	profile string
+	units   []*unit
+	extras  []draft.Value // what Qt's tools read
+	reach   *reach
+}
+
+// A unit is a file to compile.
+type unit struct {
+	draft.File
+	language toolchain.Language
+	own      entries
+}
+
+func (u *unit) isCUDA() bool { return u.language == toolchain.CUDA }
+
+// hadRule reports whether the project said how to compile the file.
+func (u *unit) hadRule() bool {
+	return u.Role == draft.CompiledByNVCC || u.Role == draft.Compiled && !u.isCUDA()
+}
+
+func pathsOf(units []*unit) []string {
+	paths := make([]string, len(units))
+	for i, u := range units {
+		paths[i] = u.Path.Text
+	}
+	return paths
+}
+
+func (b *build) side(cuda bool) []*unit {
+	return slices.DeleteFunc(slices.Clone(b.units), func(u *unit) bool { return u.isCUDA() != cuda })
+}
+
+// chooseFiles gives a target a build for each variant that compiles something.
+func (c *converter) chooseFiles(t *target) {
+	seen := map[string]bool{}
+	for _, v := range t.Variants {
+		id := string(v.System) + strings.ToLower(v.Configuration)
+		if seen[id] {
+			continue
+		}
+		seen[id] = true
+		b := &build{converter: c, Variant: c.withCUDA(t, v), target: t, remarks: &t.remarks}
+		t.remarks = slices.Concat(t.remarks, v.Host.Remarks, v.CUDA.Remarks)
+		b.readFiles()
+		b.addFolders()
+		b.dropUnwanted()
+		if len(b.units) > 0 || t.Kind == draft.Executable && len(t.Deps) > 0 && len(v.Files) == 0 {
+			t.builds = append(t.builds, b)
+		}
+	}
+	if t.Kind == draft.Headers && len(t.builds) > 0 {
+		t.take(func(e entry) bool { return e.key == keyKind })
+		t.put(keyKind, draft.Value{Text: string(draft.Static), At: t.At}, condition{})
+	}
+}
+
+// withCUDA lends a variant the nvcc rule that the project has only for another system.
+func (c *converter) withCUDA(t *target, v *draft.Variant) *draft.Variant {
+	byNVCC := func(f draft.File) bool { return f.Role == draft.CompiledByNVCC }
+	if c.guessing || slices.ContainsFunc(v.Files, byNVCC) {
+		return v
+	}
+	for _, other := range t.Variants {
+		if i := slices.IndexFunc(other.Files, byNVCC); i >= 0 && other.System != v.System && other.Configuration == v.Configuration {
+			lent := *v
+			lent.CUDA = other.CUDA
+			lent.Files = slices.Concat(v.Files, slices.DeleteFunc(slices.Clone(other.Files), func(f draft.File) bool { return !byNVCC(f) }))
+			t.remarks.Changed(other.Files[i].Path.At, "the CUDA files were compiled only on %s, and now are on every system", other.System)
+			return &lent
+		}
+	}
+	return v
+}
+
+func (b *build) readFiles() {
+	var files []draft.File
+	index := map[string]int{}
+	for _, f := range b.Files {
+		*b.remarks = append(*b.remarks, f.Settings.Remarks...)
+		id := cmp.Or(b.find(f.Path.Text), f.Path.Text)
+		if i, seen := index[id]; !seen {
+			index[id], files = len(files), append(files, f)
+		} else if f.Role > files[i].Role {
+			files[i] = f
+		}
+	}
+	for _, f := range files {
+		if f.Role < draft.DeviceImage && !b.isGenerated(f.Path.Text) {
+			b.readFile(f)
+		}
+	}
+}
+
+// isGenerated recognises what a rule of the project writes, and what the build makes for Qt by itself.
+func (b *build) isGenerated(file string) bool {
+	name := path.Base(file)
+	return isQtOutput(name) && (b.find(file) == "" || b.scan(b.find(file)).words["QT_BEGIN_MOC_NAMESPACE"]+b.scan(b.find(file)).words["qt_resource_data"] > 0) ||
+		slices.ContainsFunc(b.Rules, func(r draft.Rule) bool {
+			return slices.ContainsFunc(r.Outputs, func(output string) bool { return strings.EqualFold(path.Base(output), name) })
+		})
+}
+
+func isQtOutput(name string) bool {
+	return draft.HasAnyPrefix(name, "moc_", "qrc_") && path.Ext(name) == ".cpp"
+}
+
+func (b *build) readFile(f draft.File) {
+	extension := strings.ToLower(path.Ext(f.Path.Text))
+	isQtInput := among(extension, ".ui .qrc")
+	switch {
+	case manifest.IsHeader(f.Path.Text):
+		if f.Path.Text = b.find(f.Path.Text); f.Path.Text != "" && b.scan(f.Path.Text).needsMoc() {
+			b.extras = append(b.extras, f.Path)
+		}
+		return
+	case f.Role == draft.Listed && extension != ".cu" && !isQtInput:
+		return
+	}
+	found := b.locate(f.Path, b.remarks)
+	if found == "" || b.isFolder(found) {
+		b.remarks.NotTranslated(f.Path.At, "there is no file %s", b.relative(f.Path.Text))
+		return
+	}
+	f.Path.Text = found
+	switch language := b.languageOf(f); {
+	case isQtInput:
+		b.extras = append(b.extras, f.Path)
+	case language == "":
+		b.remarks.NotTranslated(f.Path.At, "%s is not C, C++ or CUDA source", b.relative(found))
+	default:
+		b.units = append(b.units, &unit{File: f, language: language})
+	}
+}
+
+func (s *scanned) needsMoc() bool {
+	return s.words["Q_OBJECT"]+s.words["Q_GADGET"]+s.words["Q_NAMESPACE"] > 0
+}
+
+func (b *build) languageOf(f draft.File) toolchain.Language {
+	usual, _ := toolchain.LanguageOf(f.Path.Text)
+	if usual == "" {
+		usual, _ = toolchain.LanguageOf(strings.ToLower(f.Path.Text))
+	}
+	if b.ported && path.Ext(f.Path.Text) == ".C" {
+		usual = toolchain.C
+	}
+	s := b.scan(f.Path.Text)
+	switch chosen := cmp.Or(f.Settings.Language.Text, b.Host.Language.Text); {
+	case f.Role == draft.CompiledByNVCC || usual == toolchain.CUDA:
+		return toolchain.CUDA
+	case usual != "" && s.launch > 0 && s.compiles(s.launch, nil) == surely:
+		b.remarks.Changed(s.place(s.launch), "%s launches a kernel, so it is compiled as CUDA", b.relative(s.path))
+		return toolchain.CUDA
+	case chosen != "" && (usual != "" || f.Settings.Language.Text != ""):
+		return toolchain.Language(chosen)
+	}
+	return usual
+}
+
+// settings returns all of the variant's, the files' last.
+func (b *build) settings() []*draft.Settings {
+	all := []*draft.Settings{&b.Host, &b.CUDA}
+	for _, u := range b.units {
+		all = append(all, &u.Settings)
+	}
+	return all
+}
+
+// read follows some of the build's files.
+func (b *build) read(units []*unit) *reach {
+	var defines, sources []string
+	dirs := b.texts(keyInclude, keySystemInclude)
+	for _, s := range b.settings() {
+		for _, define := range s.Defines {
+			defines = append(defines, define.Text)
+		}
+		for _, flag := range slices.Concat(s.CXXFlags, s.CUDAFlags) {
+			if len(flag.Words) == 2 && flag.Words[0] == "-include" && b.find(flag.Words[1]) != "" {
+				sources = append(sources, b.find(flag.Words[1]))
+			}
+		}
+	}
+	for _, u := range units {
+		dirs = append(dirs, u.own.texts(keyInclude, keySystemInclude)...)
+	}
+	return b.follow(append(sources, pathsOf(units)...), withoutRepeats(dirs), defines)
+}
+
+func withoutRepeats[T comparable](list []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(list, func(item T) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
+}
+
+// dropUnwanted leaves out the .cu files that are part of others, and those without a rule that would break the link.
+func (b *build) dropUnwanted() {
+	b.reach = b.read(b.units)
+	defined := map[string]string{}
+	define := func(u *unit) {
+		for _, name := range b.scan(u.Path.Text).exclusive(b.reach.defined) {
+			defined[name] = u.Path.Text
+		}
+	}
+	for _, u := range b.units {
+		if _, included := b.reach.included[u.Path.Text]; u.Role != draft.Listed && !included {
+			define(u)
+		}
+	}
+	count := len(b.units)
+	b.units = slices.DeleteFunc(b.units, func(u *unit) bool {
+		unwanted := b.isUnwanted(u, defined)
+		if !unwanted && u.Role == draft.Listed {
+			define(u)
+		}
+		return unwanted
+	})
+	if len(b.units) < count {
+		b.reach = b.read(b.units)
+	}
+}
+
+func (b *build) isUnwanted(u *unit, defined map[string]string) bool {
+	name := b.relative(u.Path.Text)
+	if by, included := b.reach.included[u.Path.Text]; included && u.isCUDA() {
+		if includer, _ := toolchain.LanguageOf(by.Text); !u.hadRule() || includer != toolchain.CXX {
+			b.remarks.Changed(u.Path.At, "%s is not compiled alone, since %s includes it", name, b.relative(by.Text))
+			return true
+		}
+	}
+	if u.hadRule() || b.guessing {
+		return false
+	}
+	if u.Role == draft.Listed {
+		for _, symbol := range b.scan(u.Path.Text).exclusive(b.reach.defined) {
+			if other := defined[symbol]; other != "" {
+				b.remarks.NotTranslated(u.Path.At, "%s had no rule and is still not compiled, since %s also defines %s", name, b.relative(other), symbol)
+				return true
+			}
+		}
+		if b.reach.includesAny("nvrtc.h") {
+			b.remarks.NotTranslated(u.Path.At, "%s had no rule and is still not compiled, since the program seems to give it to NVRTC", name)
+			return true
+		}
+	}
+	b.remarks.Changed(u.Path.At, "%s had no rule for nvcc, and is now compiled", name)
+	return false
+}

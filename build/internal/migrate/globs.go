@@ -1,0 +1,95 @@
+package migrate
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// fewestForGlob is the number of files from which a glob reads better than their names.
+const fewestForGlob = 3
+
+// globbed replaces files with globs that match exactly them. All paths are absolute.
+func (c *converter) globbed(files []string) []string {
+	listed, below := map[string]bool{}, map[string][]string{}
+	for _, file := range files {
+		listed[file] = true
+		for dir := path.Dir(file); ; dir = path.Dir(dir) {
+			if below[dir] = append(below[dir], file); !isWithin(path.Dir(dir), c.root) || dir == c.root || dir == path.Dir(dir) {
+				break
+			}
+		}
+	}
+	var written []string
+	covered, tried := map[string]bool{}, map[string]bool{}
+	for _, file := range files {
+		for _, pattern := range c.patternsFor(file, below, tried) {
+			if covered[file] {
+				break
+			}
+			matches := c.matches(pattern)
+			if len(matches) >= fewestForGlob && slices.Contains(matches, file) && !slices.ContainsFunc(matches, func(m string) bool { return !listed[m] || covered[m] }) {
+				written = append(written, pattern)
+				for _, m := range matches {
+					covered[m] = true
+				}
+			}
+		}
+		if !covered[file] {
+			written, covered[file] = append(written, file), true
+		}
+	}
+	return written
+}
+
+// patternsFor returns the globs not yet tried that may cover a file, the widest first.
+func (c *converter) patternsFor(file string, below map[string][]string, tried map[string]bool) (patterns []string) {
+	try := func(dir, wildcard string, deep bool) {
+		if id := dir + wildcard + path.Ext(file); !tried[id] {
+			tried[id] = true
+			group := slices.DeleteFunc(slices.Clone(below[dir]), func(f string) bool { return !deep && path.Dir(f) != dir })
+			spread := slices.ContainsFunc(group, func(f string) bool { return !isWithin(f, childOf(dir, file)) })
+			if len(group) >= fewestForGlob && (!deep || spread && slices.ContainsFunc(group, func(f string) bool { return path.Dir(f) != dir })) {
+				patterns = append(patterns, dir+wildcard+extensionsOf(group), dir+wildcard+path.Ext(file))
+			}
+		}
+	}
+	try(path.Dir(file), "/*", false)
+	for dir := path.Dir(file); dir != c.root && isWithin(dir, c.root); dir = path.Dir(dir) {
+		narrower := patterns
+		patterns = nil
+		try(dir, "/**/*", true)
+		patterns = append(patterns, narrower...)
+	}
+	return patterns
+}
+
+// childOf returns the entry of a folder that is a path or holds it.
+func childOf(dir, name string) string {
+	first, _, _ := strings.Cut(name[len(dir)+1:], "/")
+	return dir + "/" + first
+}
+
+func extensionsOf(files []string) string {
+	var extensions []string
+	for _, file := range files {
+		extensions = append(extensions, strings.TrimPrefix(path.Ext(file), "."))
+	}
+	slices.Sort(extensions)
+	if extensions = slices.Compact(extensions); len(extensions) == 1 {
+		return "." + extensions[0]
+	}
+	return ".{" + strings.Join(extensions, ",") + "}"
+}
+
+func (c *converter) matches(pattern string) (files []string) {
+	compiled, err := c.tree.Compile(".", c.relative(pattern))
+	if err != nil {
+		return nil
+	}
+	found, _ := c.tree.Files(compiled) // an error leaves the files named one by one
+	for _, e := range found {
+		files = append(files, strings.ReplaceAll(c.tree.Abs(e.Path), `\`, "/"))
+	}
+	return files
+}

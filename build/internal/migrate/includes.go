@@ -1,0 +1,167 @@
+package migrate
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+)
+
+// A reach is all that some sources include, directly or not.
+type reach struct {
+	files    []*scanned
+	included map[string]draft.Value // the files that an #include names, and the first that does
+	outside  []outsideHeader
+	inferred []draft.Value // include folders that the sources need and the project did not name
+	defined  map[string]bool
+	remarks  draft.Remarks
+}
+
+// An outsideHeader is included and is not in the project.
+type outsideHeader struct {
+	draft.Value
+	sure bool
+}
+
+// mentions reports whether any file has an identifier.
+func (r *reach) mentions(word string) bool {
+	return slices.ContainsFunc(r.files, func(s *scanned) bool { return s.words[word] > 0 })
+}
+
+func (r *reach) includesAny(prefixes ...string) bool {
+	return slices.ContainsFunc(r.outside, func(h outsideHeader) bool { return draft.HasAnyPrefix(h.Text, prefixes...) })
+}
+
+type walker struct {
+	*converter
+	*reach
+	dirs []string
+	seen map[string]likelihood
+	near string // the source being read
+}
+
+// follow reads sources and their headers, as a compiler on Linux would with some include folders and defines.
+func (c *converter) follow(sources, dirs, defines []string) *reach {
+	w := walker{converter: c, dirs: slices.Clone(dirs), seen: map[string]likelihood{}}
+	w.reach = &reach{included: map[string]draft.Value{}, defined: map[string]bool{}}
+	for _, define := range defines {
+		name := macroName(define)
+		w.defined[name] = !among(name, windowsMacros) && !strings.HasSuffix(define, "=0")
+	}
+	for _, w.near = range sources {
+		w.visit(w.near, surely)
+	}
+	return w.reach
+}
+
+func (w *walker) visit(file string, chance likelihood) {
+	before := w.seen[file]
+	if before >= chance {
+		return
+	}
+	w.seen[file] = chance
+	s := w.scan(file)
+	if before == never {
+		w.files = append(w.files, s)
+	}
+	macros := s.macros
+	defineUpTo := func(line int) {
+		for ; len(macros) > 0 && macros[0].line <= line; macros = macros[1:] {
+			if s.compiles(macros[0].line, w.defined) == surely {
+				w.defined[macros[0].name] = true
+			}
+		}
+	}
+	for _, include := range s.includes {
+		defineUpTo(include.line)
+		if chance := min(chance, s.compiles(include.line, w.defined)); chance != never {
+			w.include(s, include, chance)
+		}
+	}
+	defineUpTo(draft.MaxFileBytes)
+}
+
+func (w *walker) include(from *scanned, include mention, chance likelihood) {
+	at, name := from.place(include.line), path.Clean(strings.ReplaceAll(include.name, `\`, "/"))
+	dirs := w.dirs
+	if include.quoted {
+		dirs = slices.Concat([]string{path.Dir(from.path)}, dirs)
+	}
+	file, exact := w.search(name, dirs)
+	if file == "" && (chance == surely || include.quoted) {
+		if dir := w.folderWith(name, w.near); dir != "" && !slices.Contains(w.dirs, dir) {
+			w.dirs, w.inferred = append(w.dirs, dir), append(w.inferred, draft.Value{Text: dir, At: at})
+			file, exact = w.search(name, []string{dir})
+		}
+	}
+	switch {
+	case chance != surely:
+	case file != "" && !exact:
+		w.reach.remarks.NotTranslated(at, `#include "%s" has the wrong letter case for Linux: the file is %s; correct the source`, include.name, w.relative(file))
+	case strings.Contains(include.name, `\`):
+		w.reach.remarks.NotTranslated(at, `#include "%s" has a backslash, which only Windows reads; write / in the source`, include.name)
+	}
+	if file == "" {
+		w.outside = append(w.outside, outsideHeader{draft.Value{Text: name, At: at}, chance == surely})
+		return
+	}
+	if _, known := w.included[file]; !known && file != from.path {
+		w.included[file] = draft.Value{Text: from.path, At: at}
+	}
+	w.visit(file, chance)
+}
+
+// search prefers a file of the right letter case in any folder to one of the wrong case.
+func (c *converter) search(name string, dirs []string) (file string, exact bool) {
+	for _, dir := range dirs {
+		wanted := draft.Path(dir, name)
+		switch found := c.find(wanted); {
+		case found == "" || c.isFolder(found):
+		case found == wanted:
+			return found, true
+		case !isSystemHeader(name):
+			file = cmp.Or(file, found)
+		}
+	}
+	return file, false
+}
+
+// folderWith returns the project's folder, nearest to a source, from which an #include finds its file.
+func (c *converter) folderWith(name, near string) string {
+	if isSystemHeader(name) || strings.HasPrefix(name, "../") {
+		return ""
+	}
+	best, suffix := "", "/"+strings.ToLower(name)
+	for _, file := range c.filesNamed(path.Base(name)) {
+		if len(file) > len(suffix) && strings.ToLower(file[len(file)-len(suffix):]) == suffix {
+			if dir := file[:len(file)-len(suffix)]; best == "" || isNearer(dir, best, near) {
+				best = dir
+			}
+		}
+	}
+	return best
+}
+
+// isNearer reports whether a shares more folders with a path than b does, or as many and is less deep.
+func isNearer(a, b, to string) bool {
+	return cmp.Or(len(commonFolder(b, to))-len(commonFolder(a, to)), strings.Count(a, "/")-strings.Count(b, "/")) < 0
+}
+
+const systemHeaders = "assert.h complex.h ctype.h errno.h fenv.h float.h inttypes.h limits.h locale.h malloc.h math.h memory.h " +
+	"setjmp.h signal.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h time.h wchar.h unistd.h " +
+	"dirent.h dlfcn.h fcntl.h getopt.h pthread.h sched.h semaphore.h omp.h mpi.h windows.h cuda.h cuda_runtime.h " +
+	"cuda_runtime_api.h device_launch_parameters.h vector_types.h"
+
+// isSystemHeader recognises the headers of which a project's copy is a stand-in for some other compiler.
+func isSystemHeader(name string) bool {
+	return among(name, systemHeaders) || !strings.ContainsAny(name, "./") || draft.HasAnyPrefix(name, "sys/", "thrust/", "cub/", "cuda/")
+}
+
+func macroName(define string) string {
+	if end := strings.IndexAny(define, "(="); end >= 0 {
+		return define[:end]
+	}
+	return define
+}

@@ -1,0 +1,251 @@
+package migrate
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+)
+
+var (
+	onLinux   = condition{os: string(draft.Linux)}
+	onWindows = condition{os: string(draft.Windows)}
+)
+
+func (b *build) addLibraries() {
+	var libs, dirs []draft.Value
+	for _, s := range b.settings() {
+		libs, dirs = append(libs, s.Libs...), append(dirs, s.LibDirs...)
+		for _, dep := range s.Deps {
+			b.put(keyDeps, dep, condition{})
+		}
+	}
+	libs = slices.DeleteFunc(withoutRepeats(libs), b.linksTarget)
+	var folders []string
+	for _, dir := range withoutRepeats(dirs) {
+		when := condition{}
+		if dir = b.folder(dir, "library"); b.ported {
+			when = onWindows
+		}
+		if dir.Text != "" {
+			b.put(keyLibDirs, dir, when)
+			folders = append(folders, dir.Text)
+		}
+	}
+	for _, lib := range libs {
+		b.addLibrary(lib, folders)
+	}
+	b.addPragmaLibraries()
+	if len(b.texts(keyLibs)) == 0 && !slices.ContainsFunc(b.reach.files, func(s *scanned) bool { return len(s.libraries) > 0 }) {
+		b.take(func(e entry) bool { return e.key == keyLibDirs })
+	}
+	b.tidyDeps()
+}
+
+// addPragmaLibraries serves gcc, which ignores #pragma comment(lib).
+func (b *build) addPragmaLibraries() {
+	for _, file := range b.reach.files {
+		for _, lib := range file.libraries {
+			v := draft.Value{Text: lib.name, At: file.place(lib.line)}
+			name := libraryName(lib.name)
+			if dep := cudaLibrary(name); dep != "" {
+				b.addCUDALibrary(dep, v)
+			} else if !b.linksTarget(v) && file.compiles(lib.line, b.reach.defined) == surely {
+				b.put(keyDeps, retext(v, packageOf(name)), onLinux)
+			}
+		}
+	}
+}
+
+// libraryName returns what follows -l.
+func libraryName(written string) string {
+	name := path.Base(strings.TrimPrefix(written, ":"))
+	if before, _, versioned := strings.Cut(name, ".so."); versioned {
+		name = before + ".so"
+	}
+	switch strings.ToLower(path.Ext(name)) {
+	case ".a", ".so", ".dylib":
+		return strings.TrimPrefix(stem(name), "lib")
+	case ".lib", ".dll":
+		return stem(name)
+	}
+	return name
+}
+
+// linksTarget makes a dependency of a library that the project builds.
+func (b *build) linksTarget(lib draft.Value) bool {
+	name := strings.ToLower(libraryName(lib.Text))
+	names := []string{name, "lib" + name}
+	if b.Debug {
+		names = append(names, strings.TrimSuffix(name, "d"), strings.TrimSuffix(name, "_d"), strings.TrimSuffix(name, "_debug"))
+	}
+	for _, name := range names {
+		if t := b.byOutput[name]; t != nil && t != b.target && len(t.builds) > 0 {
+			b.target.use(t)
+			return true
+		}
+	}
+	return false
+}
+
+func (b *build) addLibrary(lib draft.Value, folders []string) {
+	name := libraryName(lib.Text)
+	lower, named := strings.ToLower(name), retext(lib, name)
+	forWindows := b.System == draft.Windows && b.ported || strings.HasSuffix(strings.ToLower(lib.Text), ".lib")
+	switch dep := cudaLibrary(name); {
+	case dep != "":
+		b.addCUDALibrary(dep, lib)
+	case draft.HasAnyPrefix(lower, "cutil", "shrutil"):
+		b.remarks.NotTranslated(lib.At, "%s was part of NVIDIA's old SDK, which no toolkit has had since CUDA 5", name)
+	case among(lower, "stdc++ c gcc gcc_s qtmain qtmaind msvcrt msvcrtd libcmt libcmtd"):
+	case builtinOf(name) != "":
+		b.put(keyDeps, retext(lib, builtinOf(name)), condition{})
+	case among(lower, windowsLibraries):
+		b.put(keyLibs, retext(lib, lower), onWindows)
+		b.put(keyDeps, retext(lib, packageOf(name)), onLinux)
+	case among(name, "m dl rt util"):
+		b.put(keyLibs, named, onLinux)
+	case draft.HasMarker(name):
+		b.remarks.NotTranslated(lib.At, "the library %s depends on a value that is not known here", b.withoutRoot(lib.Text))
+	case forWindows:
+		b.addWindowsLibrary(lib)
+	case b.addPrebuilt(lib, folders):
+	case packageOf(name) != "" && b.System == draft.Linux:
+		b.put(keyDeps, retext(lib, packageOf(name)), onLinux)
+	default:
+		if strings.Contains(lib.Text, "/") {
+			b.remarks.Changed(lib.At, "%s does not exist here, so the linker searches for %s", b.relative(lib.Text), name)
+		}
+		b.put(keyLibs, named, condition{})
+	}
+}
+
+// addPrebuilt keeps a library whose file is there.
+func (b *build) addPrebuilt(lib draft.Value, folders []string) bool {
+	if among(strings.ToLower(path.Ext(lib.Text)), ".a .so .o .obj") && !strings.Contains(lib.Text, "/") {
+		lib.Text = draft.Path(path.Dir(b.target.At.File), lib.Text)
+	}
+	if strings.Contains(lib.Text, "/") {
+		found := b.locate(lib, b.remarks)
+		if found == "" || isSystemFolder(path.Dir(found)) {
+			return false
+		}
+		b.put(keyLibs, retext(lib, found), condition{})
+		return true
+	}
+	for _, dir := range folders {
+		if b.find(dir+"/lib"+lib.Text+".a")+b.find(dir+"/lib"+lib.Text+".so") != "" {
+			b.put(keyLibs, lib, condition{})
+			return true
+		}
+	}
+	return false
+}
+
+func (b *build) addWindowsLibrary(lib draft.Value) {
+	name := libraryName(lib.Text)
+	if found := b.find(lib.Text); found != "" {
+		b.put(keyLibs, retext(lib, found), onWindows)
+	} else {
+		b.put(keyLibs, retext(lib, name), onWindows)
+	}
+	if b.System == draft.Windows && !b.ported {
+		return
+	}
+	if dep := packageOf(name); dep != "" {
+		b.put(keyDeps, retext(lib, dep), onLinux)
+	} else {
+		b.remarks.NotTranslated(lib.At, "%s is linked only on Windows; add its counterpart if Linux needs one", path.Base(lib.Text))
+	}
+}
+
+func (b *build) addCUDALibrary(dep string, lib draft.Value) {
+	if dep == "cuda::driver" && b.driverCall().Text == "" && !slices.ContainsFunc(b.Files, func(f draft.File) bool { return f.Role == draft.DeviceImage }) {
+		b.remarks.Changed(lib.At, `the driver's library was dropped, since no source calls it; deps = ["cuda::driver"] restores it`)
+		dep = cudaRuntime
+	}
+	b.put(keyDeps, retext(lib, dep), condition{})
+}
+
+// driverCall returns the first use of the driver API in the first file that has one.
+func (b *build) driverCall() (call draft.Value) {
+	for _, file := range b.reach.files {
+		for _, line := range file.driverLines() {
+			if file.compiles(line, b.reach.defined) != never {
+				return draft.Value{Text: "cuda::driver", At: file.place(line)}
+			}
+		}
+	}
+	return call
+}
+
+func (s *scanned) driverLines() (lines []int) {
+	for word, line := range s.words {
+		if strings.HasPrefix(word, "cu") && draft.HasAnyPrefix(word[2:], driverPrefixes...) {
+			lines = append(lines, line)
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// addHeaders adds what the sources' #include lines call for, and reports those that cannot work.
+func (b *build) addHeaders() {
+	*b.remarks = append(*b.remarks, b.reach.remarks...)
+	for _, dir := range b.reach.inferred {
+		if b.put(keyInclude, dir, condition{}); !b.guessing {
+			b.remarks.Changed(dir.At, "the include folder %s was added for this #include", b.relative(dir.Text))
+		}
+	}
+	for _, header := range b.reach.outside {
+		dep := headerDep(header.Text)
+		switch name := strings.ToLower(header.Text); {
+		case !header.sure && dep != cudaRuntime:
+		case strings.HasPrefix(dep, "pkg::"):
+			if b.guessing || b.ported || among(dep, "pkg::opencv4 pkg::eigen3") {
+				b.put(keyDeps, retext(header.Value, dep), b.packageCondition())
+			}
+		case dep == "openmp" && !b.guessing && !b.reach.mentions("omp_get_thread_num") && !b.reach.mentions("omp_get_wtime"):
+		case dep != "":
+			b.put(keyDeps, retext(header.Value, dep), condition{})
+		case draft.HasAnyPrefix(name, "helper_", "cutil", "shrutils", "shrqatest"):
+			b.remarks.NotTranslated(header.At, "%s belongs to NVIDIA's samples, not to the toolkit; copy it into the project", header.Text)
+		case among(name, windowsHeaders) && (b.ported || b.System == draft.Linux):
+			b.remarks.NotTranslated(header.At, "%s exists only on Windows; for Linux, put it under #ifdef _WIN32", header.Text)
+		}
+	}
+	b.put(keyDeps, b.driverCall(), condition{})
+	if b.guessing && slices.ContainsFunc(b.reach.files, func(s *scanned) bool { return s.openMP }) {
+		b.put(keyDeps, draft.Value{Text: "openmp"}, condition{})
+	}
+}
+
+func (b *build) packageCondition() condition {
+	if b.guessing {
+		return condition{}
+	}
+	return onLinux
+}
+
+// tidyDeps removes what the build brings by itself.
+func (b *build) tidyDeps() {
+	deps := b.texts(keyDeps)
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(deps, func(dep string) bool { return draft.HasAnyPrefix(dep, names...) })
+	}
+	hasToolkit := len(b.side(true)) > 0 || slices.ContainsFunc(deps, func(dep string) bool { return strings.HasPrefix(dep, "cuda::") && dep != cudaRuntime })
+	b.take(func(e entry) bool {
+		switch e.text {
+		case cudaRuntime:
+			return hasToolkit
+		case "qt::Core":
+			return has("qt::Gui", "qt::Widgets")
+		case "qt::Gui":
+			return has("qt::Widgets")
+		case "pybind11":
+			return e.key == keyDeps && has("torch")
+		}
+		return e.key == keyDeps && (slices.Contains(deps, e.text+"_static") || e.when == onLinux && b.set[fact{key: keyDeps, text: e.text}])
+	})
+}

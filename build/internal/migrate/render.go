@@ -1,0 +1,282 @@
+package migrate
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+)
+
+const lineWidth = 110
+
+// A writer spells a document as TOML.
+type writer struct {
+	*converter
+	lines []string
+	shown map[draft.Remark]bool
+	// trial is set for a copy that is loaded from another folder: its paths are absolute, and each entry has a line.
+	trial   bool
+	origins map[int]origin // by line
+}
+
+// An origin is what a line of a trial says.
+type origin struct {
+	table *table
+	fact  fact
+}
+
+func (c *converter) render(trial bool) *writer {
+	w := &writer{converter: c, trial: trial, shown: map[draft.Remark]bool{}, origins: map[int]origin{}}
+	w.comment(c.doc.heading)
+	w.remarks(c.doc.remarks)
+	for _, t := range c.doc.tables() {
+		if len(t.list) > 0 || t.section == "target" {
+			w.table(t)
+		}
+	}
+	return w
+}
+
+func (w *writer) text() string { return strings.Join(w.lines, "\n") + "\n" }
+
+func (w *writer) comment(text string) {
+	line := "#"
+	for word := range strings.FieldsSeq(printable(text)) {
+		if len(line)+len(word) >= lineWidth && len(line) > len("#  ") {
+			w.lines, line = append(w.lines, line), "#  "
+		}
+		line += " " + word
+	}
+	w.lines = append(w.lines, line)
+}
+
+// printable keeps a text on one line.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, draft.Display(text))
+}
+
+func (w *writer) remarks(list draft.Remarks) {
+	for _, r := range w.tidy(list) {
+		if w.shown[r] || w.trial {
+			continue
+		}
+		w.shown[r] = true
+		text := r.Text
+		if !r.Changed && !w.guessing {
+			text = "not translated: " + text
+		}
+		if r.At.File != "" {
+			text = r.At.String() + ": " + text
+		}
+		w.comment(text)
+	}
+}
+
+// tidy returns remarks in the order of their lines, each text once for each file, with short paths.
+func (c *converter) tidy(list draft.Remarks) draft.Remarks {
+	const longest = 500
+	list = slices.Clone(list)
+	for i, r := range list {
+		if r.At.Text = ""; r.At.File != "" {
+			r.At.File = c.relative(filepath.ToSlash(r.At.File))
+		}
+		if r.Text = printable(c.withoutRoot(r.Text)); len(r.Text) > longest {
+			r.Text = strings.ToValidUTF8(r.Text[:longest], "") + "…"
+		}
+		list[i] = r
+	}
+	slices.SortStableFunc(list, func(a, b draft.Remark) int {
+		return cmp.Or(cmp.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line)
+	})
+	seen := map[draft.Remark]bool{}
+	return slices.DeleteFunc(list, func(r draft.Remark) bool {
+		if r.Changed { // each configuration repeats it on a line of its own
+			r.At.Line = 0
+		}
+		repeated := seen[r]
+		seen[r] = true
+		return repeated
+	})
+}
+
+func (w *writer) table(t *table) {
+	name := t.section
+	if t.name != "" {
+		name += "." + tomlKey(t.name)
+	}
+	groups, order := map[condition][]entry{}, []condition{}
+	for _, e := range t.list {
+		if groups[e.when] = append(groups[e.when], e); len(groups[e.when]) == 1 && e.when != (condition{}) {
+			order = append(order, e.when)
+		}
+	}
+	w.lines = append(w.lines, "")
+	w.remarks(t.remarks)
+	if own := groups[condition{}]; len(own) > 0 || t.section == "target" {
+		w.lines = append(w.lines, "["+name+"]")
+		w.condition(t.only)
+		w.entries(t, own)
+	}
+	slices.SortStableFunc(order, func(a, b condition) int { return w.rank(a) - w.rank(b) })
+	for _, when := range order {
+		if w.lines[len(w.lines)-1] != "" {
+			w.lines = append(w.lines, "")
+		}
+		w.lines = append(w.lines, "[["+name+".when]]")
+		w.condition(when)
+		w.entries(t, groups[when])
+	}
+}
+
+// rank puts narrower conditions later, where they win.
+func (w *writer) rank(when condition) int {
+	rank := 1 + slices.IndexFunc(w.doc.profiles, func(p *table) bool { return p.name == when.profile })
+	if when.files != "" {
+		rank += 1 + len(w.doc.profiles)
+	}
+	return rank
+}
+
+func (w *writer) condition(when condition) {
+	var tests []string
+	for _, test := range [][2]string{{"os", when.os}, {"compiler", when.compiler}, {"profile", when.profile}, {"files", when.files}} {
+		words := strings.Split(test[1], separator)
+		switch {
+		case test[1] == "":
+			continue
+		case test[0] == "files":
+			words = w.paths(w.globbed(words))
+		}
+		value := strings.Join(quoteAll(words), ", ")
+		if len(words) > 1 {
+			value = "[" + value + "]"
+		}
+		tests = append(tests, test[0]+" = "+value)
+	}
+	if len(tests) > 0 {
+		w.lines = append(w.lines, "if = { "+strings.Join(tests, ", ")+" }")
+	}
+}
+
+func (w *writer) paths(paths []string) []string {
+	if !w.trial {
+		for i, name := range paths {
+			paths[i] = w.relative(name)
+		}
+	}
+	return paths
+}
+
+func (w *writer) entries(t *table, list []entry) {
+	for _, k := range keyOrder {
+		own := slices.DeleteFunc(slices.Clone(list), func(e entry) bool { return e.key != k })
+		switch {
+		case len(own) == 0:
+		case k.isSingle():
+			last := own[len(own)-1]
+			value := quote(last.text)
+			if k.isBare() && among(last.text, "true false 0 1 2 3") {
+				value = last.text
+			}
+			w.lines = append(w.lines, string(k)+" = "+value)
+			w.origins[len(w.lines)] = origin{t, last.fact}
+		case w.trial:
+			w.lines = append(w.lines, string(k)+" = [")
+			for _, e := range own {
+				w.lines = append(w.lines, strings.Join(quoteAll(strings.Split(e.text, separator)), ", ")+",")
+				w.origins[len(w.lines)] = origin{t, e.fact}
+			}
+			w.lines = append(w.lines, "]")
+		default:
+			w.list(k, quoteAll(w.words(k, own)))
+		}
+	}
+}
+
+func (w *writer) words(k key, list []entry) (words []string) {
+	for _, e := range list {
+		words = append(words, strings.Split(e.text, separator)...)
+	}
+	switch {
+	case k == keySources:
+		return w.paths(w.globbed(words))
+	case k.isPath():
+		return w.paths(words)
+	case k == keyLibs:
+		for i, word := range words {
+			if strings.Contains(word, "/") {
+				words[i] = w.relative(word)
+			}
+		}
+	}
+	return words
+}
+
+func (w *writer) list(k key, values []string) {
+	if line := string(k) + " = [" + strings.Join(values, ", ") + "]"; len(line) <= lineWidth || len(values) == 1 {
+		w.lines = append(w.lines, line)
+		return
+	}
+	w.lines = append(w.lines, string(k)+" = [")
+	line := " "
+	for _, value := range values {
+		if len(line)+len(value)+2 > lineWidth && line != " " {
+			w.lines, line = append(w.lines, line), " "
+		}
+		line += " " + value + ","
+	}
+	w.lines = append(w.lines, line, "]")
+}
+
+func quoteAll(words []string) []string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = quote(word)
+	}
+	return quoted
+}
+
+// quote spells a value so that the manifest reads the same text, with variables for the markers.
+func quote(text string) string {
+	if strings.Contains(text, "${") || strings.Contains(text, "$$") || strings.Contains(text, "$"+projectDir) || draft.HasMarker(text) {
+		text = strings.ReplaceAll(text, "$", "$$")
+	}
+	return tomlString(strings.NewReplacer(projectDir, "${project.dir}", draft.Input, "${inputs}", draft.Output, "${outputs}").Replace(text))
+}
+
+func tomlString(text string) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if strings.ContainsAny(text, `"\`) && !strings.Contains(text, "'") && !strings.ContainsFunc(text, unicode.IsControl) {
+		return "'" + text + "'"
+	}
+	var quoted strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			quoted.WriteString(`\` + string(r))
+		case unicode.IsControl(r):
+			fmt.Fprintf(&quoted, `\u%04X`, r)
+		default:
+			quoted.WriteRune(r)
+		}
+	}
+	return `"` + quoted.String() + `"`
+}
+
+func tomlKey(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_'
+	}) {
+		return tomlString(name)
+	}
+	return name
+}

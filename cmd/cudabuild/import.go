@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"github.com/cudabuild/cudabuild/build"
+)
+
+const forceHelp = "replace a cudabuild.toml that is there"
+
+func (a *app) importCommand() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Write a cudabuild.toml beside a .pro, .sln, .vcxproj or .vcproj",
+		Long: `Write a cudabuild.toml beside a qmake or Visual Studio project. None of the project's commands is run.
+Whatever was changed or not translated is reported, and noted in the manifest. With -n, it is shown and not written.`,
+		Args: atMost(1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return []string{"pro", "sln", "vcxproj", "vcproj"}, cobra.ShellCompDirectiveFilterFileExt
+		},
+		RunE: a.action(func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usage("import needs a project file", "write cudabuild import FILE, with a .pro, .sln, .vcxproj or .vcproj")
+			}
+			return a.announce(build.Import(build.ImportOptions{File: a.fromDir(args[0]), Force: force, DryRun: a.flags.dryRun}))
+		}),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, forceHelp)
+	return cmd
+}
+
+// fromDir makes a path of the command line start at the folder that -C names.
+func (a *app) fromDir(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(a.flags.dir, path)
+}
+
+// announce shows the remarks on a new manifest, and what to do next.
+func (a *app) announce(made *build.NewManifest, err error) error {
+	if err != nil {
+		return err
+	}
+	for _, remark := range made.Remarks {
+		a.event(build.Event{Problem: remark})
+	}
+	switch {
+	case a.flags.dryRun && a.flags.json:
+		a.note(made.Text)
+	case a.flags.dryRun:
+		_, err = fmt.Fprint(a.stdout, made.Text)
+	default:
+		a.note(fmt.Sprintf("wrote %s, with %s; next: %s", made.Path, targetsOf(made), nextCommand(made)))
+	}
+	return err
+}
+
+func targetsOf(made *build.NewManifest) string {
+	const mostNamed = 5
+	switch count := len(made.Targets); {
+	case count == 1:
+		return "the target " + made.Targets[0]
+	case count > mostNamed:
+		return fmt.Sprintf("%d targets", count)
+	}
+	return "the targets " + strings.Join(made.Targets, ", ")
+}
+
+func nextCommand(made *build.NewManifest) string {
+	words := []string{"cudabuild"}
+	if dir := filepath.Dir(made.Path); !isCurrentDir(dir) {
+		words = append(words, "-C", filepath.ToSlash(dir))
+	}
+	if len(made.Programs) == 1 {
+		words = append(words, "run")
+	}
+	return shellquote.Join(words...)
+}
