@@ -95,7 +95,7 @@ func Find(dir string) (root string, err error) {
 		}
 	}
 	r.add(problem.Place{}, fmt.Sprintf("there is no %s in %s or any folder above it", FileName, start),
-		`write one; two lines are enough: [target.hello] and sources = ["main.cpp", "kernel.cu"]`)
+		"run cudabuild init to write one, or cudabuild import FILE for a qmake or Visual Studio project")
 	return "", r.err()
 }
 

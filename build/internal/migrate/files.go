@@ -59,7 +59,7 @@ func (c *converter) chooseFiles(t *target) {
 			continue
 		}
 		seen[id] = true
-		b := &build{converter: c, Variant: c.withCUDA(t, v), target: t, remarks: &t.remarks}
+		b := &build{converter: c, Variant: v, target: t, remarks: &t.remarks}
 		t.remarks = slices.Concat(t.remarks, v.Host.Remarks, v.CUDA.Remarks)
 		b.readFiles()
 		b.addFolders()
@@ -72,24 +72,6 @@ func (c *converter) chooseFiles(t *target) {
 		t.take(func(e entry) bool { return e.key == keyKind })
 		t.put(keyKind, draft.Value{Text: string(draft.Static), At: t.At}, condition{})
 	}
-}
-
-// withCUDA lends a variant the nvcc rule that the project has only for another system.
-func (c *converter) withCUDA(t *target, v *draft.Variant) *draft.Variant {
-	byNVCC := func(f draft.File) bool { return f.Role == draft.CompiledByNVCC }
-	if c.guessing || slices.ContainsFunc(v.Files, byNVCC) {
-		return v
-	}
-	for _, other := range t.Variants {
-		if i := slices.IndexFunc(other.Files, byNVCC); i >= 0 && other.System != v.System && other.Configuration == v.Configuration {
-			lent := *v
-			lent.CUDA = other.CUDA
-			lent.Files = slices.Concat(v.Files, slices.DeleteFunc(slices.Clone(other.Files), func(f draft.File) bool { return !byNVCC(f) }))
-			t.remarks.Changed(other.Files[i].Path.At, "the CUDA files were compiled only on %s, and now are on every system", other.System)
-			return &lent
-		}
-	}
-	return v
 }
 
 func (b *build) readFiles() {

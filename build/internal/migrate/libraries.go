@@ -234,7 +234,9 @@ func (b *build) tidyDeps() {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(deps, func(dep string) bool { return draft.HasAnyPrefix(dep, names...) })
 	}
-	hasToolkit := len(b.side(true)) > 0 || slices.ContainsFunc(deps, func(dep string) bool { return strings.HasPrefix(dep, "cuda::") && dep != cudaRuntime })
+	compilesCUDA := func(t *target) bool { return len(t.builds[0].side(true)) > 0 }
+	hasToolkit := len(b.side(true)) > 0 || slices.ContainsFunc(b.target.withStaticLibraries()[1:], compilesCUDA) ||
+		slices.ContainsFunc(deps, func(dep string) bool { return strings.HasPrefix(dep, "cuda::") && dep != cudaRuntime })
 	b.take(func(e entry) bool {
 		switch e.text {
 		case cudaRuntime:

@@ -55,7 +55,7 @@ type symbol struct {
 	defined  bool
 	repeats  bool     // it is inline, a template or static, so other files may define it too
 	marks    []string // the words before its name
-	calls    []string // the identifiers in its body, if it may be device code
+	calls    []string // the identifiers in its body or its initial value
 	launches bool
 }
 
@@ -218,17 +218,18 @@ func symbolOf(d source.Declaration) symbol {
 	if d.Scope != "" {
 		s.name = path.Base(strings.ReplaceAll(d.Scope, "::", "/")) + "::" + d.Name
 	}
-	for word := range d.Head() {
-		if word == d.Name {
-			break
+	s.marks = slices.Collect(d.Head())
+	if at := slices.Index(s.marks, d.Name); at >= 0 {
+		if !d.Function {
+			s.calls = slices.Clone(s.marks[at+1:])
 		}
-		s.marks = append(s.marks, word)
+		s.marks = s.marks[:at]
 	}
 	isConstant := !d.Function && !s.marked("extern") && (s.marked("const") || s.marked("constexpr"))
 	isMacroCall := d.Function && len(s.marks) == 0 && !strings.Contains(d.Scope, strings.TrimPrefix(d.Name, "~"))
 	s.repeats = d.Internal || d.Inline || d.Member || isConstant || isMacroCall && d.Name != "main" || s.marked("template")
-	if d.Internal || isConstant {
-		s.name = ""
+	if d.Internal || isConstant || s.marked("namespace") {
+		s.name, s.repeats = "", true
 	}
 	var last [3]string
 	for word := range d.Body() {

@@ -1,0 +1,71 @@
+package migrate
+
+import (
+	"slices"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+)
+
+// inferRDC turns on rdc where device code uses what another file defines, or launches a kernel.
+func (c *converter) inferRDC() {
+	for _, t := range c.targets {
+		linked := t.withStaticLibraries()
+		definers := map[string][]*target{}
+		for _, owner := range linked {
+			owner.builds[0].eachDeviceSymbol(func(_ *scanned, s symbol) {
+				if s.defined && !s.repeats && !s.marked("__global__") {
+					definers[s.bare] = append(definers[s.bare], owner)
+				}
+			})
+		}
+		t.builds[0].eachDeviceSymbol(func(file *scanned, s symbol) {
+			if s.launches {
+				t.needRDC(draft.Value{Text: "device code launches a kernel", At: file.place(s.line)})
+			}
+			for _, name := range s.calls {
+				if len(definers[name]) == 0 || slices.ContainsFunc(file.symbols, func(own symbol) bool { return own.bare == name && own.defined }) {
+					continue
+				}
+				for _, user := range append(definers[name], t) {
+					user.needRDC(draft.Value{Text: "device code uses " + name + ", which another file defines", At: file.place(s.line)})
+				}
+			}
+		})
+	}
+}
+
+func (t *target) withStaticLibraries() []*target {
+	all := []*target{t}
+	for i := 0; i < len(all); i++ {
+		for _, dep := range all[i].uses {
+			if dep.Kind == draft.Static && !slices.Contains(all, dep) {
+				all = append(all, dep)
+			}
+		}
+	}
+	return all
+}
+
+func (b *build) eachDeviceSymbol(visit func(*scanned, symbol)) {
+	marks := []string{"__device__", "__global__", "__constant__"}
+	for _, file := range b.reach.files {
+		marks = append(marks, file.deviceWords...)
+	}
+	for _, u := range b.side(true) {
+		file := b.scan(u.Path.Text)
+		for _, s := range file.symbols {
+			if slices.ContainsFunc(marks, s.marked) && file.compiles(s.line, b.reach.defined) != never {
+				visit(file, s)
+			}
+		}
+	}
+}
+
+func (t *target) needRDC(why draft.Value) {
+	if len(t.builds[0].texts(keyRDC)) == 0 {
+		t.remarks.Changed(why.At, "rdc is on, since %s", why.Text)
+	}
+	for _, b := range t.builds {
+		b.put(keyRDC, retext(why, "true"), condition{})
+	}
+}

@@ -1,0 +1,38 @@
+package migrate
+
+import (
+	"embed"
+	"fmt"
+	"os"
+	"path"
+
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+)
+
+//go:embed starter
+var starterFiles embed.FS
+
+const starterManifest = `[target.%s]
+sources = ["*.{cpp,cu}"]
+std = "c++17"
+warnings = "all"
+`
+
+// starter returns a small project that runs with or without a GPU.
+func starter(dir string) (*Result, error) {
+	name := namer{}.claim(path.Base(dir))
+	result := &Result{
+		Manifest: fmt.Sprintf(starterManifest, tomlKey(name)), Sources: map[string]string{}, Targets: []string{name}, Programs: []string{name},
+	}
+	for _, file := range []string{"main.cpp", "kernel.cu", "kernel.h"} {
+		if _, err := os.Lstat(path.Join(dir, file)); err == nil {
+			return nil, &problem.Problem{Kind: problem.Usage, Severity: problem.Error, Cause: path.Join(dir, file) + " is in the way of the starter project", Fix: "name an empty folder"}
+		}
+		text, err := starterFiles.ReadFile("starter/" + file)
+		if err != nil {
+			return nil, err
+		}
+		result.Sources[file] = string(text)
+	}
+	return result, nil
+}
