@@ -197,6 +197,6 @@ func (e *evaluation) ownDefines(lender *evaluation) []draft.Value {
 		fromHost[define.Text] = true
 	}
 	return append(slices.Clone(e.Host.Defines), slices.DeleteFunc(slices.Clone(lender.CUDA.Defines), func(v draft.Value) bool {
-		return fromHost[v.Text] || e.System == draft.Linux && among(v.Text, "WIN32 WIN64 _WIN32 _MBCS _WINDOWS") || e.Debug != lender.Debug && among(v.Text, "_DEBUG DEBUG NDEBUG")
+		return fromHost[v.Text] || e.System == draft.Linux && draft.Among(v.Text, "WIN32 WIN64 _WIN32 _MBCS _WINDOWS") || e.Debug != lender.Debug && draft.Among(v.Text, "_DEBUG DEBUG NDEBUG")
 	})...)
 }

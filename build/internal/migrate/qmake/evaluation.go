@@ -1,7 +1,9 @@
 package qmake
 
 import (
+	"cmp"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -77,7 +79,11 @@ func (e *evaluation) preset() {
 		fields := strings.Fields(line)
 		set(fields[0], fields[1:]...)
 	}
-	set("CONFIG", append(lang.Texts(e.peek("CONFIG")), e.Configuration)...)
+	config := lang.Texts(e.peek("CONFIG"))
+	if pass := strings.ToUpper(e.Configuration[:1]) + e.Configuration[1:]; e.System == draft.Windows { // where qmake makes a pass for each
+		config = append(config, "debug_and_release", "build_pass", pass, pass+"Build")
+	}
+	set("CONFIG", append(config, e.Configuration)...)
 	set("TARGET", stem(e.file))
 	set("_PRO_FILE_", e.file)
 	set("_PRO_FILE_PWD_", e.dir)
@@ -196,3 +202,27 @@ func (e *evaluation) Assigned(name string, values []lang.Value) []lang.Value {
 func (e *evaluation) Print(string) {}
 
 func (e *evaluation) Report(at lang.Place, text string) { e.skipped(at, "%s", text) }
+
+// qmakeScopes are set by qmake, for other platforms or by other means than the user's choice.
+const qmakeScopes = "unix linux win32 windows msvc gcc debug release mac macx macos osx darwin ios android qnx symbian winrt wince wasm mingw " +
+	"clang freebsd openbsd netbsd solaris haiku cygwin maemo5 simulator build_pass DebugBuild ReleaseBuild Debug Release silent static staticlib " +
+	"shared debug_and_release console qt false x86 x86_64 ppc cross_compile"
+
+func (e *evaluation) Tested(at lang.Place, held bool, switchName string) {
+	isUsers := !draft.Among(switchName, qmakeScopes) && !strings.ContainsAny(switchName, "*-") && !draft.HasAnyPrefix(switchName, "QMAKE_", "QT_")
+	if _, seen := e.tree.switches[at]; held {
+		e.tree.switches[at] = ""
+	} else if !seen && isUsers {
+		e.tree.switches[at] = switchName
+	}
+}
+
+// reportSwitches names the scopes that only qmake's command line or the environment could turn on.
+func (t *tree) reportSwitches() {
+	places := slices.SortedFunc(maps.Keys(t.switches), func(a, b lang.Place) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	for _, at := range places {
+		if name := t.switches[at]; name != "" {
+			t.Remarks.NotTranslated(place(at), "the project does not set %s, so what depends on it is left out; [options] can hold such a switch", name)
+		}
+	}
+}

@@ -11,10 +11,10 @@ import (
 // readOtherRule keeps a plain command that makes sources or headers.
 func (e *evaluation) readOtherRule(name lang.Value) {
 	words, outputs := e.words(e.take(name.Text+".commands")), e.take(name.Text+".output", name.Text+".target")
-	if len(words) == 0 && e.takesOutputs(name.Text) { // it only hands objects to the linker
+	if len(words) == 0 { // it only groups other rules, or is another system's
 		return
 	}
-	if len(outputs) != 1 || len(words) == 0 || slices.ContainsFunc(words, needsShell) ||
+	if len(outputs) != 1 || slices.ContainsFunc(words, needsShell) ||
 		!isHeader(outputs[0].Text) && !isHost(outputs[0].Text) && !isCUDA(outputs[0].Text) {
 		e.skipped(name.At, "the rule %s is left out; a [generate] step can run its command", name.Text)
 		return
@@ -46,5 +46,5 @@ func (e *evaluation) readOtherRule(name lang.Value) {
 }
 
 func needsShell(word draft.Value) bool {
-	return among(word.Text, "| ; && & cd") || draft.HasAnyPrefix(word.Text, ">", "<", "1>", "2>")
+	return draft.Among(word.Text, "| ; && & cd") || draft.HasAnyPrefix(word.Text, ">", "<", "1>", "2>")
 }

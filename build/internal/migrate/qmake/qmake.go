@@ -5,8 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
@@ -53,17 +51,20 @@ type tree struct {
 	budget        lang.Budget
 	texts         map[string]string
 	scans         map[string]*scan
+	switches      map[lang.Place]string // empty for a scope that has held
 	nodes         map[string]*node
 	leaves        []*node
 	open          []string // the projects being read, the outermost first
 }
 
 func readTree(file string, qt qtVersion) (*tree, error) {
-	t := &tree{qt: qt, needs: map[qtVersion]draft.Value{}, texts: map[string]string{}, scans: map[string]*scan{}, nodes: map[string]*node{}}
+	t := &tree{qt: qt, needs: map[qtVersion]draft.Value{}, texts: map[string]string{}, scans: map[string]*scan{}, nodes: map[string]*node{},
+		switches: map[lang.Place]string{}}
 	if _, err := t.read(file, lang.Place{}); err != nil {
 		return t, err
 	}
 	t.linkSiblings()
+	t.reportSwitches()
 	return t, nil
 }
 
@@ -76,6 +77,3 @@ func (t *tree) finish(qtReason draft.Value) *draft.Project {
 }
 
 func place(at lang.Place) problem.Place { return problem.Place{File: at.File, Line: at.Line} }
-
-// among reports whether a word is in a list that spaces separate.
-func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

@@ -67,7 +67,7 @@ func addQt(variants []*evaluation) {
 
 func (e *evaluation) addModules(modules []lang.Value, uses *scan) {
 	has := func(names string) bool {
-		return slices.ContainsFunc(modules, func(v lang.Value) bool { return among(v.Text, names) })
+		return slices.ContainsFunc(modules, func(v lang.Value) bool { return draft.Among(v.Text, names) })
 	}
 	if uses.widgets && !has("widgets") { // Qt 4 had them in gui
 		modules = append(modules, lang.Value{Text: "widgets"})
@@ -78,9 +78,9 @@ func (e *evaluation) addModules(modules []lang.Value, uses *scan) {
 	}
 	for _, v := range modules {
 		reason := draft.Value{Text: "the module " + v.Text + " is in no other", At: e.place(v.At)}
-		if among(v.Text, onlyQt5) {
+		if draft.Among(v.Text, onlyQt5) {
 			e.tree.need(qt5, reason)
-		} else if among(v.Text, onlyQt6) {
+		} else if draft.Among(v.Text, onlyQt6) {
 			e.tree.need(qt6, reason)
 		}
 		if implied := v.Text == "core" && has("gui widgets network") || v.Text == "gui" && has("widgets"); !implied {
@@ -113,7 +113,7 @@ var (
 func (e *evaluation) scanSources(uses *scan) {
 	var queue []string
 	for _, f := range e.Files {
-		uses.qt = uses.qt || among(extension(f.Path.Text), ".ui .qrc")
+		uses.qt = uses.qt || draft.Among(extension(f.Path.Text), ".ui .qrc")
 		uses.widgets = uses.widgets || extension(f.Path.Text) == ".ui"
 		if found, ok := e.tree.disk.Find(f.Path.Text); ok {
 			queue = append(queue, found)
@@ -130,9 +130,9 @@ func (e *evaluation) scanSources(uses *scan) {
 			for _, name := range one.includes {
 				if found, ok := e.findHeader(name, file); ok {
 					queue = append(queue, found)
-				} else if base := path.Base(name); draft.HasAnyPrefix(name, "Q", "q") && (path.Ext(base) == "" || path.Ext(base) == ".h") && !among(base, "queue quadmath.h") {
+				} else if base := path.Base(name); draft.HasAnyPrefix(name, "Q", "q") && (path.Ext(base) == "" || path.Ext(base) == ".h") && !draft.Among(base, "queue quadmath.h") {
 					uses.qt = true
-					uses.widgets = uses.widgets || among(strings.ToLower(stem(base)), "qapplication qwidget qmainwindow qdialog qlabel qtwidgets")
+					uses.widgets = uses.widgets || draft.Among(strings.ToLower(stem(base)), "qapplication qwidget qmainwindow qdialog qlabel qtwidgets")
 				}
 			}
 		}
@@ -166,7 +166,8 @@ func (t *tree) scanFile(file string) *scan {
 	result := &scan{}
 	t.scans[file] = result
 	text, _ := draft.ReadText(file) // the build reports a file that cannot be read
-	adapts, number := strings.Contains(text, "QT_VERSION"), 0
+	adapts := slices.ContainsFunc([]string{"QT_VERSION_CHECK(6", "0x060", "QT_VERSION_MAJOR"}, func(test string) bool { return strings.Contains(text, test) })
+	number := 0
 	for line := range strings.Lines(text) {
 		number++
 		line, _, _ = strings.Cut(line, "//")

@@ -50,7 +50,7 @@ func (e *evaluation) readNVCC(name string, commands []lang.Value) *nvccRule {
 		start := slices.IndexFunc(command, func(v draft.Value) bool { return draft.IsNVCC(strings.TrimLeft(v.Text, "@")) })
 		program := strings.TrimLeft(command[0].Text, "@-")
 		if start < 0 || program == "echo" {
-			if !among(program, "echo sed tr tail grep mkdir test true rm ar ranlib") {
+			if !draft.Among(program, "echo sed tr tail grep mkdir test true rm ar ranlib") {
 				others = append(others, command[0])
 			}
 			continue
@@ -74,7 +74,7 @@ func (e *evaluation) readArguments(rule *nvccRule, words []draft.Value, written 
 		if word.Text == "-o" && i+1 < len(words) {
 			e.products[path.Base(words[i+1].Text)] = true
 		}
-		if among(word.Text, "-dlink --device-link") {
+		if draft.Among(word.Text, "-dlink --device-link") {
 			links, rule.settings.RDC = true, draft.Value{Text: "true", At: word.At}
 		}
 	}
@@ -110,7 +110,7 @@ func (e *evaluation) namedRule(name string) *nvccRule {
 	rule.files = append(rule.files, e.files(slices.DeleteFunc(inputs, func(v lang.Value) bool { return isObject(v.Text) }))...)
 	rule.links = rule.links && !slices.ContainsFunc(rule.files, func(v draft.Value) bool { return isCUDA(v.Text) }) || e.takesOutputs(name)
 	destination := e.text(name + ".variable_out")
-	rule.isAsset = !among("OBJECTS", destination) && (destination != "" || e.has(name+".CONFIG", "no_link") || isTarget)
+	rule.isAsset = !draft.Among("OBJECTS", destination) && (destination != "" || e.has(name+".CONFIG", "no_link") || isTarget)
 	return rule
 }
 

@@ -50,7 +50,7 @@ var (
 )
 
 const untranslatedConfig = "lrelease embed_translations qmltypes qtquickcompiler create_prl create_pc create_libtool separate_debug_info " +
-	"sanitize_address sanitize_thread sanitize_memory sanitize_undefined static_runtime designer lex yacc x11 gcov simd utf8_source"
+	"sanitize_address sanitize_thread sanitize_memory sanitize_undefined designer lex yacc x11 gcov simd utf8_source"
 
 // readConfig passes over other words: they are qmake's plumbing, or the project's own switches.
 func (e *evaluation) readConfig() {
@@ -62,7 +62,10 @@ func (e *evaluation) readConfig() {
 		if flag, ok := configFlags[v.Text]; ok && (e.System == draft.Linux || !draft.HasAnyPrefix(flag, "-fno-", "-fvis")) {
 			e.Host.AddFlags(draft.GCC, []string{flag}, e.dir, at)
 		}
-		if among(v.Text, untranslatedConfig) {
+		if v.Text == "static_runtime" && e.System == draft.Windows {
+			e.Host.CRT = draft.Value{Text: "static", At: at}
+		}
+		if draft.Among(v.Text, untranslatedConfig) {
 			e.skipped(v.At, "CONFIG += %s has no counterpart", v.Text)
 		}
 	}
@@ -134,7 +137,7 @@ func (e *evaluation) addDefine(v lang.Value) {
 
 // path starts at the project's folder, also in an included file.
 func (e *evaluation) path(v lang.Value) draft.Value {
-	return draft.Value{Text: draft.Path(e.dir, reveal(e.expand(v, false))), At: e.place(v.At)}
+	return draft.Value{Text: draft.Path(e.dir, reveal(e.expand(v))), At: e.place(v.At)}
 }
 
 // files expands wildcards, and looks along VPATH and DEPENDPATH for a file that is not beside the project.
@@ -169,9 +172,11 @@ func (e *evaluation) addFiles(role draft.Role, values []lang.Value) {
 
 func extension(file string) string { return strings.ToLower(path.Ext(file)) }
 func isCUDA(file string) bool      { return extension(file) == ".cu" }
-func isHost(file string) bool      { return among(extension(file), ".c .cpp .cc .cxx .c++") }
-func isHeader(file string) bool    { return among(extension(file), ".h .hpp .hh .hxx .cuh .inl .inc") }
-func isObject(file string) bool    { return among(extension(file), ".o .obj") }
+func isHost(file string) bool      { return draft.Among(extension(file), ".c .cpp .cc .cxx .c++") }
+func isHeader(file string) bool {
+	return draft.Among(extension(file), ".h .hpp .hh .hxx .cuh .inl .inc")
+}
+func isObject(file string) bool { return draft.Among(extension(file), ".o .obj") }
 
 func (e *evaluation) readLinkSettings() {
 	for _, v := range e.take("QMAKE_LIBDIR") {
@@ -185,6 +190,7 @@ func (e *evaluation) readLinkSettings() {
 		}
 	}
 	words := slices.DeleteFunc(append(e.flags("QMAKE_LFLAGS"), e.words(libraries)...), e.isProduct)
+	words = slices.DeleteFunc(words, e.replaceWithSource)
 	if slices.ContainsFunc(e.words(e.peek("QMAKE_LINK")), func(v draft.Value) bool { return draft.IsNVCC(v.Text) }) {
 		e.take("QMAKE_LINK")
 		e.Host.AddValues(draft.NVCC, words, e.dir)
@@ -198,8 +204,7 @@ func (e *evaluation) isProduct(word draft.Value) bool {
 	if name, ok := strings.CutPrefix(word.Text, "-l"); ok {
 		return e.products["lib"+name+".a"] || e.products["lib"+name+".so"] || e.products[name+".lib"]
 	}
-	_, exists := e.tree.disk.Find(draft.Path(e.dir, word.Text))
-	return e.products[path.Base(word.Text)] || e.hasRule && isObject(word.Text) && !exists
+	return e.products[path.Base(word.Text)]
 }
 
 const (
@@ -214,8 +219,8 @@ const (
 // reportRest names each assignment that qmake would act on, and that nothing here has taken.
 func (e *evaluation) reportRest() {
 	for _, name := range slices.Sorted(maps.Keys(e.language.Variables())) {
-		isQmakes := strings.HasPrefix(name, "QMAKE_") && (!e.language.Used(name) || among(name, "QMAKE_CXX QMAKE_CC QMAKE_LINK"))
-		if e.translated[name] || among(name, plumbing) || !isQmakes && !among(name, effective) {
+		isQmakes := strings.HasPrefix(name, "QMAKE_") && !strings.HasPrefix(name, "QMAKE_CU") && (!e.language.Used(name) || draft.Among(name, "QMAKE_CXX QMAKE_CC QMAKE_LINK"))
+		if e.translated[name] || draft.Among(name, plumbing) || !isQmakes && !draft.Among(name, effective) {
 			continue
 		}
 		var previous lang.Place

@@ -23,12 +23,12 @@ func (e *evaluation) Output(command string, at lang.Place) []string {
 			return []string{draft.Toolkit + "/bin"}
 		}
 		return []string{draft.Toolkit}
-	case len(fields) > 0 && among(path.Base(fields[0]), "pkg-config pkgconf") && (strings.Contains(command, "--libs") || strings.Contains(command, "--cflags")):
+	case len(fields) > 0 && draft.Among(path.Base(fields[0]), "pkg-config pkgconf") && (strings.Contains(command, "--libs") || strings.Contains(command, "--cflags")):
 		e.addPackages(fields[1:], at)
 		return nil
 	case command == "pwd" || command == "cd" || command == "echo $PWD":
 		return []string{path.Dir(at.File)}
-	case among(command, "uname arch") || len(fields) == 2 && fields[0] == "uname" && among(fields[1], "-s -m -p"):
+	case draft.Among(command, "uname arch") || len(fields) == 2 && fields[0] == "uname" && draft.Among(fields[1], "-s -m -p"):
 		if command == "uname" || strings.HasSuffix(command, "-s") {
 			return lang.Texts(e.peek("QMAKE_HOST.os"))
 		}
@@ -57,9 +57,9 @@ func (e *evaluation) Succeeds(command string, at lang.Place) bool {
 
 // addPackages reads names, each of which may have a condition on its version, among pkg-config's options.
 func (e *evaluation) addPackages(words []string, at lang.Place) {
-	for i := 0; i < len(words) && !among(words[i], "| || && ;") && !strings.HasPrefix(words[i], "2>"); i++ {
+	for i := 0; i < len(words) && !draft.Among(words[i], "| || && ;") && !strings.HasPrefix(words[i], "2>"); i++ {
 		name := strings.Trim(words[i], `'"`)
-		if i+2 < len(words) && among(words[i+1], "= >= <= > < !=") {
+		if i+2 < len(words) && draft.Among(words[i+1], "= >= <= > < !=") {
 			name, i = name+" "+words[i+1]+" "+strings.Trim(words[i+2], `'"`), i+2
 		}
 		if name != "" && name[0] != '-' {
@@ -77,9 +77,13 @@ var substitutions = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("`[^`]*`" + `|\$+\([^()]*\)|\$+\{[^{}]*\}|\$+[A-Z][A-Z_0-9]+|\$[<^@]`)
 })
 
-// expand does make's and the shell's substitutions. Within what a variable gives, others are taken as unknown.
-func (e *evaluation) expand(v lang.Value, nested bool) string {
+// expand does make's and the shell's substitutions. A variable may hold others, to a depth of two.
+func (e *evaluation) expand(v lang.Value) string {
 	room := maxCommandBytes
+	return e.expandWithin(v, 2, &room)
+}
+
+func (e *evaluation) expandWithin(v lang.Value, depth int, room *int) string {
 	return substitutions().ReplaceAllStringFunc(e.shield.Replace(v.Text), func(match string) string {
 		name := strings.Trim(match, "`$(){}")
 		switch {
@@ -87,16 +91,18 @@ func (e *evaluation) expand(v lang.Value, nested bool) string {
 			return strings.Join(e.Output(strings.TrimPrefix(name, "shell "), v.At), " ")
 		case name == "@" || strings.HasPrefix(name, "QMAKE_FILE_OUT"):
 			return draft.Output
-		case among(name, "< ^ QMAKE_FILE_IN QMAKE_FILE_NAME"):
+		case draft.Among(name, "< ^ QMAKE_FILE_IN QMAKE_FILE_NAME"):
 			return draft.Input
-		case among(name, "QMAKE_FILE_BASE QMAKE_FILE_IN_BASE"):
+		case draft.Among(name, "QMAKE_FILE_BASE QMAKE_FILE_IN_BASE"):
 			return inputStem
-		case among(name, "PWD CURDIR"):
+		case draft.Among(name, "PWD CURDIR"):
 			return e.shield.Replace(e.dir)
 		}
-		if text, ok := e.makeVariable(name); ok && !nested && len(text) <= room {
-			room -= len(text)
-			return e.expand(lang.Value{Text: text, At: v.At}, true)
+		if depth > 0 && *room > 0 {
+			if text, ok := e.makeVariable(name); ok {
+				*room -= len(text)
+				return e.expandWithin(lang.Value{Text: text, At: v.At}, depth-1, room)
+			}
 		}
 		return draft.Unset(name)
 	})
@@ -188,7 +194,7 @@ func (e *evaluation) words(values []lang.Value) (words []draft.Value) {
 			continue
 		}
 		at := values[i+1-len(pending)].At
-		line := e.expand(lang.Value{Text: strings.Join(pending, " "), At: at}, false)
+		line := e.expand(lang.Value{Text: strings.Join(pending, " "), At: at})
 		line = strings.NewReplacer("\n", " ; ", `\ `, hide(" "), `\(`, "(", `\)`, ")").Replace(line)
 		for _, word := range draft.Words(spaceOperators(line), draft.Linux) {
 			words = append(words, draft.Value{Text: reveal(word), At: e.place(at)})
@@ -241,7 +247,7 @@ func spaceOperators(line string) string {
 func simpleCommands(words []draft.Value) (commands [][]draft.Value) {
 	start := 0
 	for i := 0; i <= len(words); i++ {
-		if i == len(words) || among(words[i].Text, "| ; && &") {
+		if i == len(words) || draft.Among(words[i].Text, "| ; && &") {
 			if i > start {
 				commands = append(commands, words[start:i])
 			}

@@ -20,11 +20,11 @@ const shownOnly = "HEADERS OTHER_FILES DISTFILES"
 func (e *evaluation) findLostSources(rules []*nvccRule) {
 	for _, name := range slices.Sorted(maps.Keys(e.language.Variables())) {
 		values := e.peek(name)
-		if e.translated[name] || among(name, shownOnly) || strings.Contains(name, ".") || !slices.ContainsFunc(values, holdsCUDA) {
+		if e.translated[name] || draft.Among(name, shownOnly) || strings.Contains(name, ".") || !slices.ContainsFunc(values, holdsCUDA) {
 			continue
 		}
 		upper := strings.ToUpper(name)
-		isSourceList := strings.Contains(upper, "SOURCE") || strings.Contains(upper, "SRC") || among(upper, "KERNELS CUDA_FILES CU_FILES")
+		isSourceList := strings.Contains(upper, "SOURCE") || strings.Contains(upper, "SRC") || draft.Among(upper, "KERNELS CUDA_FILES CU_FILES")
 		meant := slices.IndexFunc(rules, func(r *nvccRule) bool {
 			return !r.links && (len(r.files) == 0 && isSourceList || levenshtein.ComputeDistance(name, e.text(r.name+".input")) == 1 && !e.language.Used(name))
 		})
@@ -67,4 +67,33 @@ func (e *evaluation) calls(file string) bool {
 		caller, _, _ := e.Read(f.Path.Text)
 		return f.Role != draft.Listed && slices.ContainsFunc(functions, func(match []string) bool { return strings.Contains(caller, match[1]+"(") })
 	})
+}
+
+// replaceWithSource drops an object or a library that is made from a .cu file by a rule or by hand, and compiles that file.
+func (e *evaluation) replaceWithSource(word draft.Value) bool {
+	name, isLibrary := strings.CutPrefix(word.Text, "-l")
+	if isArchive := draft.Among(extension(name), ".a .lib"); isArchive {
+		name, isLibrary = strings.TrimPrefix(stem(name), "lib"), true
+	} else if isObject(name) && !isLibrary {
+		name = strings.TrimSuffix(strings.TrimSuffix(stem(name), "_cuda"), ".cu")
+	} else if !isLibrary {
+		return false
+	}
+	known := slices.IndexFunc(e.Files, func(f draft.File) bool { return strings.EqualFold(path.Base(f.Path.Text), name+".cu") })
+	if isLibrary {
+		if known < 0 || e.hasRule || name == "cudart" || len(toolkitLibraries([]draft.Value{{Text: name}})) > 0 {
+			return false
+		}
+	} else if known < 0 {
+		object := draft.Path(e.dir, word.Text)
+		beside := slices.Concat(e.tree.disk.Glob(path.Dir(object)+"/"+name+".cu"), e.tree.disk.Glob(e.dir+"/"+name+".cu"))
+		if len(beside) == 0 {
+			return e.hasRule && !e.Exists(object) // the device link's
+		}
+		e.Files = append(e.Files, draft.File{Path: draft.Value{Text: beside[0], At: word.At}, Role: draft.Listed})
+	}
+	if !e.hasRule {
+		e.tree.Remarks.Changed(word.At, "%s is no longer linked: %s.cu is compiled instead", path.Base(word.Text), name)
+	}
+	return true
 }

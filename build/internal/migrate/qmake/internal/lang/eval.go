@@ -44,6 +44,8 @@ type Host interface {
 	Succeeds(command string, at Place) bool
 	// Assigned may change what a variable is about to hold.
 	Assigned(name string, values []Value) []Value
+	// Tested tells how a scope came out, and which switch it asks for, if any.
+	Tested(at Place, held bool, switchName string)
 	// Print gets the text of message and warning, and Report whatever was not evaluated as qmake would.
 	Print(text string)
 	Report(at Place, text string)
@@ -171,18 +173,45 @@ func (e *Evaluator) run(list []statement) {
 			e.assign(s)
 			e.failed = false
 		case *branch:
-			if s.isStray() {
-				e.host.Report(s.at, e.text([]word{s.tests[0].name})+` stands alone and does nothing; does the line before lack a \ at its end?`)
-			}
-			if e.failed = !e.holds(s.tests); !e.failed {
-				e.run(s.then)
-			} else {
-				e.run(s.otherwise)
-			}
+			e.runBranch(s)
 		case *compound:
 			e.runCompound(s)
 		}
 	}
+}
+
+func (e *Evaluator) runBranch(b *branch) {
+	if b.isStray() {
+		e.host.Report(b.at, e.text([]word{b.tests[0].name})+` stands alone and does nothing; does the line before lack a \ at its end?`)
+	}
+	e.failed = !e.holds(b.tests)
+	if len(b.then) > 0 {
+		e.host.Tested(b.at, !e.failed, e.switchOf(b.tests[len(b.tests)-1]))
+	}
+	if e.failed {
+		e.run(b.otherwise)
+	} else {
+		e.run(b.then)
+	}
+}
+
+// switchOf returns the word of CONFIG, or the variable without a value, that a test asks for.
+func (e *Evaluator) switchOf(t test) string {
+	subject := t.name
+	if len(t.args) > 0 && len(t.args[0]) == 1 {
+		if subject = t.args[0][0]; t.name.is("contains") && subject.is("CONFIG") && len(t.args) > 1 && len(t.args[1]) == 1 {
+			t.name, subject = subject, t.args[1][0]
+		}
+	}
+	if len(subject.parts) != 1 || subject.parts[0].kind != literal || t.not != t.name.is("isEmpty") {
+		return ""
+	}
+	name := subject.parts[0].text
+	asksValue := t.name.is("equals") || t.name.is("isEqual") || t.name.is("contains") || t.name.is("isEmpty") && len(e.lookup(name)) > 0
+	if !t.isCall || t.name.is("CONFIG") || asksValue && unset(e.lookup(name)) {
+		return name
+	}
+	return ""
 }
 
 // holds evaluates from left to right: neither : nor | binds more tightly.

@@ -44,6 +44,7 @@ func (*recorder) Environment(name string) string            { return "$(" + name
 func (*recorder) Output(string, Place) []string             { return nil }
 func (*recorder) Succeeds(string, Place) bool               { return true }
 func (*recorder) Assigned(_ string, values []Value) []Value { return values }
+func (*recorder) Tested(Place, bool, string)                {}
 func (*recorder) Report(Place, string)                      {}
 
 func compareWithQmake(t *testing.T, file string) {

@@ -111,7 +111,8 @@ func (p *parser) statement() []statement {
 			if t.isCall || t.not || len(t.name.parts) == 0 {
 				fail(t.name.at, "an assignment needs one variable's name on its left")
 			}
-			return governing(&assignment{t.name, operator, p.values()})
+			values, swallowed := p.values()
+			return governing(&assignment{t.name, operator, values, swallowed})
 		}
 		if t.isCall && (t.name.is("for") || t.name.is("defineTest") || t.name.is("defineReplace")) {
 			body, _ := p.body()

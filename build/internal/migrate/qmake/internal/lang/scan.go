@@ -1,6 +1,10 @@
 package lang
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
 
 const (
 	maxNesting = 100
@@ -182,13 +186,21 @@ func (p *parser) arguments() (args [][]word) {
 }
 
 // values reads the right side of an assignment, which a scope's closing brace may end.
-func (p *parser) values() (words []word) {
+// Unlike in qmake, so does a continued line that is an assignment itself: its place is returned.
+func (p *parser) values() (words []word, swallowed Place) {
 	inner := 0
 	for p.skipSpace(); p.peek() != '\n' && (p.peek() != '}' || inner > 0); p.skipSpace() {
+		if p.text[p.next-1] == joint && startsAssignment().MatchString(p.text[p.next:min(p.next+200, len(p.text))]) {
+			return words, p.at
+		}
 		words = append(words, p.word(func(c byte) bool { return closes(c, '{', '}', &inner) }))
 	}
-	return words
+	return words, Place{}
 }
+
+var startsAssignment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([\w!|]+: *)*([A-Z][A-Z_0-9]+|[a-z_]+\.[a-z_]+)[ \t]+[-+*]?=\s`)
+})
 
 // closes counts the open brackets, and reports a closing one that has no partner.
 func closes(c, opener, closer byte, open *int) bool {

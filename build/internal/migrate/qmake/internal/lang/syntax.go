@@ -69,9 +69,10 @@ type test struct {
 type statement interface{ place() Place }
 
 type assignment struct {
-	name     word
-	operator byte // what stands before the =, or = itself
-	values   []word
+	name      word
+	operator  byte // what stands before the =, or = itself
+	values    []word
+	swallowed Place // of an assignment that a stray backslash made part of this one
 }
 
 type branch struct {

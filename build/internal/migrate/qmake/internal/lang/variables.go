@@ -81,6 +81,9 @@ func (e *Evaluator) set(name string, values []Value) {
 
 func (e *Evaluator) assign(a *assignment) {
 	name := currentName(e.text([]word{a.name}))
+	if a.swallowed.Line > 0 {
+		e.host.Report(a.swallowed, `a stray \ joins this line to the list before it; it was read as a line of its own`)
+	}
 	if a.operator == '~' {
 		e.set(name, e.substitute(e.get(name), e.text(a.values)))
 		return
