@@ -36,12 +36,21 @@ func (t *translator) readEvents() {
 			t.readScript(t.project.Definitions[strings.ToLower(event)].Get("Command"), "the "+event, nil)
 		}
 	}
-	if t.kind == draft.Headers {
-		before := len(t.commands)
-		t.readScript(t.project.Properties.Get("NMakeBuildCommandLine"), "the build command", nil)
-		if slices.ContainsFunc(t.commands[before:], func(c nvccCommand) bool { return c.role == draft.CompiledByNVCC && len(c.objects) == 0 }) {
-			t.kind = draft.Executable
-		}
+	if isMakefile(t.project) {
+		t.readMakefile()
+	}
+}
+
+// readMakefile takes a Makefile project's lists for IntelliSense as the best account of its build.
+func (t *translator) readMakefile() {
+	properties := t.project.Properties
+	t.readScript(properties.Get("NMakeBuildCommandLine"), "the build command", nil)
+	for _, s := range []setting{t.includes("NMakeIncludeSearchPath"), defines("NMakePreprocessorDefinitions")} {
+		s.divide(s.names, properties, nil, &t.Host, nil)
+		s.divide(s.names, properties, nil, &t.CUDA, nil)
+	}
+	if t.kind != draft.Headers {
+		t.remarks.Changed(properties.Get("ConfigurationType").At, "this Makefile project is now built from the files that it lists, which may not be all")
 	}
 }
 
@@ -172,9 +181,13 @@ func (t *translator) readNVCC(words []string, dir string, at problem.Place, item
 		}
 	}
 	c.objects = slices.DeleteFunc(c.objects, func(output string) bool { return !isObject(output) })
-	if format := c.settings.Format; format.Text != "" && len(c.objects) == 0 {
+	if c.settings.Format.Text != "" && len(c.objects) == 0 {
 		c.role = draft.DeviceImage
-	} else if format.Text != "" {
+		if len(c.sources) > 0 {
+			c.role = t.imageRole(c.sources[0].Text)
+		}
+	}
+	if format := c.settings.Format; format.Text != "" && c.role != draft.DeviceImage {
 		t.remarks.Changed(at, "-%s was dropped: the linker needs an object", format.Text)
 		c.settings.Format = draft.Value{}
 	}

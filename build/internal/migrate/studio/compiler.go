@@ -117,10 +117,24 @@ func (t *translator) readCompiler(compiler tool, itemType string, items []*msbui
 		files[i].Path, files[i].Role = draft.Value{Text: item.Path, At: item.At}, compiler.role
 		if compiler.role == draft.CompiledByNVCC && cmp.Or(files[i].Settings.Format.Text, compiler.shared.Format.Text, "object") != "object" &&
 			!among(item.Own.Get("NvccCompilation").Text(), "compile 0") {
-			files[i].Role = draft.DeviceImage
+			files[i].Role = t.imageRole(item.Path)
 		}
 	}
 	t.Files = append(t.Files, files...)
+}
+
+// imageRole tells a file that is loaded at run time from one that a mistaken rule makes PTX of: that launches kernels.
+func (t *translator) imageRole(file string) draft.Role {
+	if found, ok := t.disk.Find(file); ok {
+		if text, err := draft.ReadText(found); err == nil && strings.Contains(text, "<<<") && t.kind != draft.Headers && !t.linksDriver() {
+			return draft.CompiledByNVCC
+		}
+	}
+	return draft.DeviceImage
+}
+
+func (t *translator) linksDriver() bool {
+	return slices.ContainsFunc(t.linker().Get("AdditionalDependencies").List(), func(lib draft.Value) bool { return among(stem(lib.Text), "cuda") })
 }
 
 // divide shares the definition's entries that every file keeps, and gives each file the rest of its own.

@@ -81,8 +81,13 @@ func (r *reader) evaluate(root *msbuild.Element, c configuration) (*msbuild.Proj
 // configurations returns one platform for each of the project's configurations.
 func (r *reader) configurations(root *msbuild.Element) ([]configuration, error) {
 	var all []configuration
+	places := map[configuration]problem.Place{}
+	add := func(text string, at problem.Place) {
+		all = append(all, parseConfiguration(text))
+		places[parseConfiguration(text)] = at
+	}
 	for _, element := range root.All("Configurations", "Configuration") {
-		all = append(all, parseConfiguration(element.Attr("Name").Text))
+		add(element.Attr("Name").Text, element.At)
 	}
 	if len(all) == 0 { // a .vcxproj may import them
 		project, err := r.evaluate(root, configuration{"Release", "x64"})
@@ -91,7 +96,7 @@ func (r *reader) configurations(root *msbuild.Element) ([]configuration, error) 
 		}
 		for _, item := range project.Items {
 			if item.Type == "projectconfiguration" {
-				all = append(all, parseConfiguration(path.Base(item.Path)))
+				add(path.Base(item.Path), item.At)
 			}
 		}
 	}
@@ -103,9 +108,14 @@ func (r *reader) configurations(root *msbuild.Element) ([]configuration, error) 
 	}
 	slices.SortStableFunc(all, func(a, b configuration) int { return cmp.Compare(a.order(), b.order()) })
 	var chosen []configuration
+	reported := map[string]bool{}
 	for _, c := range all {
-		if !slices.ContainsFunc(chosen, func(other configuration) bool { return strings.EqualFold(other.name, c.name) }) {
+		i := slices.IndexFunc(chosen, func(other configuration) bool { return strings.EqualFold(other.name, c.name) })
+		if i < 0 {
 			chosen = append(chosen, c)
+		} else if !reported[c.platform] && chosen[i] != c {
+			reported[c.platform] = true
+			r.Remarks.Changed(places[c], "the settings for %s were taken, not those for %s", chosen[i].platform, c.platform)
 		}
 	}
 	return chosen, nil
@@ -142,6 +152,7 @@ func (r *reader) readProject(file string) (*draft.Target, []draft.Value, error) 
 	if err != nil {
 		return nil, nil, err
 	}
+	r.budget = msbuild.Budget{}
 	own, err := r.configurations(root)
 	if err != nil {
 		return nil, nil, err
@@ -156,10 +167,8 @@ func (r *reader) readProject(file string) (*draft.Target, []draft.Value, error) 
 		t := r.translate(project, m)
 		if target.Variants == nil {
 			target.Name, target.Kind = t.outputName(), t.kind
-		} else if t.kind != target.Kind {
-			r.Remarks.NotTranslated(project.Properties.Get("ConfigurationType").At,
-				"%s makes a target of kind %s, but a target has one kind: %s", m.project.name, t.kind, target.Kind)
 		}
+		t.settleKind(target)
 		if t.kind == draft.Static || t.kind == draft.Shared {
 			r.libraries[strings.ToLower(t.outputName())] = target
 			if library := project.Definitions["link"].Get("ImportLibrary").Text(); library != "" {
@@ -168,5 +177,6 @@ func (r *reader) readProject(file string) (*draft.Target, []draft.Value, error) 
 		}
 		target.Variants, references = append(target.Variants, t.Variant), append(references, t.references...)
 	}
+	r.shareLanguage(target.Variants)
 	return target, references, nil
 }

@@ -33,6 +33,7 @@ func (t *translator) hostCompiler() tool {
 		t.choice("OpenMPSupport OpenMP", cl, "false= true|GenerateParallelCode=/openmp"),
 		t.choice("EnableEnhancedInstructionSet", cl, `NotSet|NoExtensions|StreamingSIMDExtensions|StreamingSIMDExtensions2|0|1|2=
 			AdvancedVectorExtensions=/arch:AVX AdvancedVectorExtensions2=/arch:AVX2 AdvancedVectorExtensions512=/arch:AVX512`),
+		t.gccInstructionSet(),
 		t.options("AdditionalOptions", cl),
 	}, inert: `DebugInformationFormat FunctionLevelLinking EnableFunctionLevelLinking IntrinsicFunctions EnableIntrinsicFunctions
 		SDLCheck ConformanceMode MultiProcessorCompilation MinimalRebuild BasicRuntimeChecks ExceptionHandling RuntimeTypeInfo
@@ -40,7 +41,17 @@ func (t *translator) hostCompiler() tool {
 		EnableFiberSafeOptimizations TreatWChar_tAsBuiltInType ForceConformanceInForLoopScope Detect64BitPortabilityProblems
 		PrecompiledHeaderFile PrecompiledHeaderThrough PrecompiledHeaderOutputFile ObjectFileName ObjectFile ProgramDataBaseFileName
 		AssemblerListingLocation XMLDocumentationFileName BrowseInformation SuppressStartupBanner ErrorReporting DiagnosticsFormat
-		UseFullPaths SupportJustMyCode`}
+		EnableParallelCodeGeneration UseFullPaths SupportJustMyCode`}
+}
+
+// gccInstructionSet is needed beside cl's flag, since gcc refuses the intrinsics of a set that is off.
+func (t *translator) gccInstructionSet() setting {
+	return setting{names: "EnableEnhancedInstructionSet", entries: whole, add: func(s *draft.Settings, set draft.Value) {
+		if version, ok := strings.CutPrefix(set.Text, "AdvancedVectorExtensions"); ok {
+			flags := map[string]string{"": "-mavx", "2": "-mavx2 -mfma", "512": "-march=x86-64-v4"}[version]
+			s.AddFlags(draft.GCC, strings.Fields(flags), t.project.Dir, set.At)
+		}
+	}}
 }
 
 // findHeader looks where the compiler would: in the project's folder, the include folders and the project's own list.

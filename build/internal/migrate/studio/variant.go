@@ -46,11 +46,18 @@ func isDebug(project *msbuild.Project, name string) bool {
 	return strings.Contains(strings.ToLower(name), "debug")
 }
 
+func isMakefile(project *msbuild.Project) bool {
+	return among(project.Properties.Get("ConfigurationType").Text(), "Makefile 0")
+}
+
 func kindOf(project *msbuild.Project) draft.Kind {
 	switch kind := project.Properties.Get("ConfigurationType").Text(); {
 	case among(kind, "StaticLibrary 4"):
 		return draft.Static
-	case among(kind, "Utility 10 Makefile 0"):
+	case isMakefile(project):
+		kinds := map[string]draft.Kind{".exe": draft.Executable, ".lib": draft.Static, ".dll": draft.Shared}
+		return cmp.Or(kinds[extension(project.Properties.Get("NMakeOutput").Text())], draft.Headers)
+	case among(kind, "Utility 10"):
 		return draft.Headers
 	case !among(kind, "DynamicLibrary 2"):
 		return draft.Executable
@@ -99,8 +106,6 @@ func (t *translator) readItems() {
 			t.readCustomBuild(item)
 		case among(item.Type, "Library Object Link"):
 			t.Host.AddLibrary(item.Path, t.project.Dir, item.At)
-		case isQtOutput(item.Path):
-			t.remarks.Changed(item.At, "%s is made by Qt's tools, which now run by themselves", path.Base(item.Path))
 		case !isHeader(item.Path) && (item.Type == "clcompile" || isCUDATool(item.Type)):
 			compiled[item.Type] = append(compiled[item.Type], item)
 		case isHeader(item.Path) || among(path.Ext(item.Path), ".cu .ui .qrc") || item.Type == "qtmoc":
@@ -148,11 +153,6 @@ func (t *translator) addReference(item *msbuild.Item) {
 		t.remarks.Changed(link.At, "%s was only built first; as one of deps it is linked too, if it is a library", stem(file))
 	}
 	t.references = append(t.references, draft.Value{Text: file, At: item.At})
-}
-
-func isQtOutput(file string) bool {
-	name, generated := path.Base(file), strings.Contains(strings.ToLower(file), "/generatedfiles/")
-	return generated && (strings.HasPrefix(name, "moc_") || strings.HasPrefix(name, "qrc_") || strings.HasPrefix(name, "ui_"))
 }
 
 func qtDependency(module string) string {
@@ -207,13 +207,16 @@ func (t *translator) unknown(setting msbuild.Value) {
 	t.remarks.NotTranslated(setting.At, "%s = %.100s has no equivalent", setting.Name, setting.Text())
 }
 
-// addFolder skips the folders of Visual Studio itself, which its compiler knows.
+// addFolder skips the folders of Visual Studio, Qt and Qt's outputs, which the build knows by itself.
 func (t *translator) addFolder(list *[]draft.Value, dir draft.Value) {
 	shown := strings.ToLower(draft.Display(strings.Trim(dir.Text, `"`)))
-	for prefix := range strings.FieldsSeq("vc_ vcinstalldir vctools vsinstalldir windowssdk frameworksdk netfxkits universalcrt") {
+	for prefix := range strings.FieldsSeq("vc_ vcinstalldir vctools vsinstalldir windowssdk frameworksdk netfxkits universalcrt qtdir)") {
 		if strings.HasPrefix(shown, "$("+prefix) {
 			return
 		}
 	}
-	*list = append(*list, draft.Value{Text: draft.Path(t.project.Dir, dir.Text), At: dir.At})
+	dir.Text = draft.Path(t.project.Dir, dir.Text)
+	if _, ok := t.disk.Find(dir.Text); ok || !strings.Contains(shown, "generatedfiles") {
+		*list = append(*list, dir)
+	}
 }

@@ -29,7 +29,11 @@ func (e *evaluator) readMetadata(element *Element, within scope) {
 		within.at = at
 		value, key := e.expand(text, within), strings.ToLower(name)
 		if _, own := within.item.Own[key]; !own && within.item.definition[key].Name != "" {
-			within.item.Own[key] = within.item.definition[key]
+			inherited := within.item.definition[key]
+			within.item.Own[key] = inherited
+			for v := &inherited; v != nil && e.spend(len(v.escaped)+1, at); { // List reads them all for this item
+				v = v.earlier
+			}
 		}
 		within.item.Own.set(name, value, at)
 	}
