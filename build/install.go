@@ -104,6 +104,10 @@ func (in *installation) choose() error {
 			return p
 		}
 	}
+	if len(in.Targets) == 0 {
+		_, err := in.wanted(in.options.Targets) // says why all are left out
+		return err
+	}
 	if len(in.targets)+len(in.options.Targets) == 0 {
 		return usage("this project has nothing to install", "set install = true on a target")
 	}
@@ -212,17 +216,23 @@ func (in *installation) addProducts(ctx context.Context, target *manifest.Target
 			in.addFile(target, image, path.Join(packaging.DataDir, packaging.Name(in.project.manifest.Name), path.Base(image)), false)
 		}
 	default:
-		destination, err := in.destinationOf(ctx, target)
-		if err != nil {
-			return err
+		for _, file := range append([]string{low.file}, in.copiesOf[target]...) {
+			destination, err := in.destinationOf(ctx, target, file)
+			if err != nil {
+				return err
+			}
+			if file == low.file {
+				in.addFile(target, cmp.Or(in.remade[target], file), destination, target.Kind != manifest.Static)
+			} else {
+				in.addFile(target, file, destination, false)
+			}
 		}
-		in.addFile(target, cmp.Or(in.remade[target], low.file), destination, target.Kind != manifest.Static)
 	}
 	return nil
 }
 
-func (in *installation) destinationOf(ctx context.Context, target *manifest.Target) (string, error) {
-	file := in.belowPrefix(in.lowered[target].file)
+func (in *installation) destinationOf(ctx context.Context, target *manifest.Target, output string) (string, error) {
+	file := in.belowPrefix(output)
 	if target.Kind != manifest.Python {
 		return file, nil
 	}

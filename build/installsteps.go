@@ -51,7 +51,7 @@ func (in *installation) relink(ctx context.Context, target *manifest.Target) err
 	if err != nil {
 		return err
 	}
-	destination, err := in.destinationOf(ctx, target)
+	destination, err := in.destinationOf(ctx, target, low.file)
 	if err != nil {
 		return err
 	}

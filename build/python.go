@@ -8,6 +8,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/build/internal/deps"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/graph"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -23,6 +24,10 @@ type pythonNeeds struct {
 	torch        toolchain.Torch           // zero if no target uses it, or there is none
 	oldABI       map[*manifest.Target]bool // they share a link with a PyTorch that has it
 	unfitToolkit error                     // why the toolkit is not one that PyTorch asks for
+
+	torchRead *graph.Step
+	copies    map[string]*graph.Step        // by each copy of a package's file, the step that makes it
+	copiesOf  map[*manifest.Target][]string // those that a target lists
 }
 
 func findBuiltin(builtins []manifest.Builtin, names ...string) (manifest.Builtin, bool) {
@@ -40,7 +45,7 @@ func linkedTorch(target *manifest.Target) (manifest.Builtin, bool) {
 // resolvePython gives the targets the parts of pybind11 and PyTorch that depend on what kind of target uses them.
 // It returns those that need a toolkit for PyTorch's CUDA. What is not found is left for their lowering to report.
 func (r *resolution) resolvePython(ctx context.Context, runtime manifest.Runtime) (cudaUsers []*manifest.Target) {
-	r.pythonNeeds = pythonNeeds{}
+	r.pythonNeeds = pythonNeeds{copies: map[string]*graph.Step{}, copiesOf: map[*manifest.Target][]string{}}
 	all := deps.Builtins(r.Targets...)
 	if _, used := findBuiltin(all, manifest.PythonHeaders, libtorch, torchCUDA); !used {
 		return nil
@@ -106,6 +111,9 @@ func (pl *plan) lowerPython(ctx context.Context, target *manifest.Target, low *l
 		if _, err := pl.tools.PythonModule(ctx, target.Name); err != nil {
 			return placed(err, target.At)
 		}
+		if err := pl.lowerPythonFiles(target, low); err != nil {
+			return err
+		}
 	}
 	if pl.torch.Version == "" {
 		return nil
@@ -142,4 +150,28 @@ func checkModuleName(name string) error {
 		}
 	}
 	return nil
+}
+
+// A readAheadAction does nothing, but makes the graph hash its step's inputs.
+type readAheadAction struct{ label }
+
+func (readAheadAction) Key() graph.Key { return graph.Key{} }
+
+func (a readAheadAction) describe() Step { return a.step(nil) }
+
+func (readAheadAction) Run(context.Context, *graph.Runner) (graph.Result, error) {
+	return graph.Result{}, nil
+}
+
+// readAhead returns the step, if a link has PyTorch, that hashes its huge libraries while the compilers run.
+func (pl *plan) readAhead(target *manifest.Target) []*graph.Step {
+	torch, ok := linkedTorch(target)
+	if !ok {
+		return nil
+	}
+	if pl.torchRead == nil {
+		action := readAheadAction{label{action: ActionCheck, target: "PyTorch's libraries"}}
+		pl.torchRead = pl.add(&graph.Step{Name: action.name(), Inputs: pl.libraries[torch.Name].Files, Action: action, Quiet: true})
+	}
+	return []*graph.Step{pl.torchRead}
 }

@@ -125,8 +125,7 @@ func (pl *plan) lowerQtScan(target *manifest.Target, low *lowered, include []str
 		Dir: target.Dir, Include: include, Generated: pl.qtDirOf(target) + "include", Sources: pl.qtSources(target, low),
 		Forms: listedWith(formExtension, target), LibraryForms: listedWith(formExtension, libraries...),
 	}}
-	others := slices.Concat(action.scanned.Forms, listedWith(collectionExtension, target))
-	action.scanned.Headers = slices.DeleteFunc(slices.Clone(target.Listed), func(file string) bool { return slices.Contains(others, file) })
+	action.scanned.Headers = slices.DeleteFunc(slices.Clone(target.Listed), func(file string) bool { return !manifest.IsHeader(file) })
 	for _, library := range libraries {
 		if runsQtTools(library) {
 			action.libraries = append(action.libraries, pl.qtWorkOf(library))
