@@ -100,6 +100,9 @@ func (in *installation) describeCompile(ctx context.Context, target *manifest.Ta
 	if s = s.With(libraries); in.usesCUDA[target] {
 		s.SystemInclude = append(s.SystemInclude, in.tools.Toolkit.IncludeDirs()...)
 	}
+	if !in.forWindows() && slices.ContainsFunc(libraries, func(l toolchain.Library) bool { return l.PIC }) {
+		s.CXXFlags = append(s.CXXFlags, "-fPIC") // Qt 5's headers refuse less
+	}
 	// CMake refuses a folder that does not exist.
 	if slices.ContainsFunc(in.files, func(f placing.File) bool { return strings.HasPrefix(f.Path, packaging.IncludeDir+"/") }) && hasPublicHeaders(target) {
 		s.Include = append([]string{packaging.IncludeDir}, s.Include...)

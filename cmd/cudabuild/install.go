@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,10 +18,19 @@ func (a *app) installCommand() *cobra.Command {
 		Short:             "Build, then install programs, libraries, headers, and files for pkg-config and CMake",
 		ValidArgsFunction: a.completeTargets(allTargets),
 		RunE: a.projectAction(func(ctx context.Context, project *build.Project, targets []string) error {
-			return verdict(project.Install(ctx, build.InstallRequest{Request: a.buildOptions(targets), Prefix: prefix, DestDir: os.Getenv("DESTDIR")}))
+			request := build.InstallRequest{Request: a.buildOptions(targets), Prefix: withHome(prefix), DestDir: os.Getenv("DESTDIR")}
+			return verdict(project.Install(ctx, request))
 		}),
 	}
 	cmd.Flags().StringVar(&prefix, "prefix", "", "install below `DIR`, which is itself below $DESTDIR if that is set")
 	_ = cmd.MarkFlagDirname("prefix") // fails only for an unknown flag
 	return cmd
+}
+
+// withHome does what no shell does after the = of --prefix=~/.local.
+func withHome(dir string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(dir)+"/", "~/") {
+		return home + dir[1:]
+	}
+	return dir
 }
