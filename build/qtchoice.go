@@ -1,0 +1,34 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// resolveWithOneQt resolves the targets so that all conditions on Qt's modules speak of the Qt that is then used.
+// That is chosen for the modules needed in any case, or if there are none for the optional ones.
+func (p *Project) resolveWithOneQt(ctx context.Context, tools *toolchain.Toolchain, c manifest.Context) (*manifest.Resolution, error) {
+	without, asked := c, false
+	without.Find = func(name string) error {
+		if !strings.HasPrefix(name, qtPrefix) {
+			return c.Find(name)
+		}
+		asked = true
+		return errors.ErrUnsupported
+	}
+	resolution, err := p.manifest.Resolve(without)
+	if !asked {
+		return resolution, err
+	}
+	if err != nil || len(qtModules(resolution.Targets...)) == 0 {
+		if resolution, err = p.manifest.Resolve(c); err != nil || len(qtModules(resolution.Targets...)) == 0 {
+			return resolution, err
+		}
+	}
+	_ = tools.ChooseQt(ctx, qtModules(resolution.Targets...)) // the targets that need one say why there is none
+	return p.manifest.Resolve(c)
+}
