@@ -141,15 +141,9 @@ func (p *Project) planGoals(ctx context.Context, o Request, pick goalPicker) (*p
 	if err != nil {
 		return nil, err
 	}
+	pl.noteLeftOut()
 	pl.goals = append(pick(pl, targets), pl.database)
 	return pl, nil
-}
-
-// present returns the names whose targets are not left out.
-func (r *resolution) present(names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return slices.ContainsFunc(r.LeftOut, func(left *manifest.LeftOut) bool { return left.Name == name })
-	})
 }
 
 // execute runs the plan's goals. If follow is not nil, it sees the workspace and may add to the options first.

@@ -101,7 +101,11 @@ func (pl *plan) recipe(ctx context.Context, target *manifest.Target, source mani
 	}
 	recipe, err := pl.tools.Recipe(ctx, source.Language, settings)
 	if archErr := (*toolchain.ArchError)(nil); errors.As(err, &archErr) {
-		return nil, placed(err, source.Settings.ArchAt)
+		at := source.Settings.ArchAt
+		if target.Image != nil {
+			at = cmp.Or(at, target.At) // its format may be what refuses an arch that came from elsewhere
+		}
+		return nil, placed(err, at)
 	}
 	if source.Language == toolchain.C {
 		return recipe, placed(err, pl.project.manifestPlace(pl.project.manifest.Toolchain.CCAt, "CC"))

@@ -57,12 +57,13 @@ func (pl *plan) lowerGenerator(target *manifest.Target, low *lowered) error {
 	return nil
 }
 
+func isProgram(kind manifest.Kind) bool { return kind == manifest.Executable || kind == manifest.Test }
+
 // ownTool returns the program of this project that a generate step runs, or nil.
 func (pl *plan) ownTool(target *manifest.Target) *manifest.Target {
 	name := target.Generation.Command[0]
 	for _, dep := range target.Deps {
-		isProgram := dep.Kind == manifest.Executable || dep.Kind == manifest.Test
-		if isProgram && (name == dep.Name || filepath.Clean(name) == pl.project.abs(pl.lowered[dep].file)) {
+		if isProgram(dep.Kind) && (name == dep.Name || filepath.Clean(name) == pl.project.abs(pl.lowered[dep].file)) {
 			return dep
 		}
 	}
@@ -97,7 +98,7 @@ func (a *generateAction) Key() graph.Key {
 
 func (a *generateAction) Run(ctx context.Context, r *graph.Runner) (result graph.Result, err error) {
 	defer a.plan.tools.Refresh()
-	result.Read = a.namedFiles()
+	named := a.namedFiles()
 	_ = a.removeStrays(r) // of a run that was killed
 	process := graph.Process{Args: a.args, Dir: a.dir, Env: a.env}
 	if a.Stdout != "" {
@@ -109,13 +110,13 @@ func (a *generateAction) Run(ctx context.Context, r *graph.Runner) (result graph
 		process.Stdout = file
 	}
 	result.Output, err = r.Exec(ctx, process)
+	result.Read, result.Absent = a.sortNamed(named, r)
 	strays := a.removeStrays(r)
 	if err != nil {
 		return result, errors.Join(err, a.shellHint())
 	}
 	if len(strays) > 0 {
-		a.plan.project.emit(Event{Note: &Note{Target: a.target, Text: fmt.Sprintf(
-			"%s wrote %s, which its outputs do not list: nothing else is kept", a.target, strings.Join(strays[:min(len(strays), 5)], ", "))}})
+		a.note("it wrote %s, which its outputs do not list: nothing else is kept", strings.Join(strays[:min(len(strays), 5)], ", "))
 	}
 	for _, output := range a.Outputs {
 		if info, err := os.Stat(r.Path(output)); err != nil || !info.Mode().IsRegular() {
@@ -125,6 +126,10 @@ func (a *generateAction) Run(ctx context.Context, r *graph.Runner) (result graph
 	return result, nil
 }
 
+func (a *generateAction) note(format, file string) {
+	a.plan.project.emit(Event{Note: &Note{Target: a.target, Text: fmt.Sprintf(format, file)}})
+}
+
 func (a *generateAction) shellHint() error {
 	for _, arg := range a.args {
 		if slices.Contains([]string{">", ">>", "<", "|", "&&"}, arg) {
@@ -132,25 +137,6 @@ func (a *generateAction) shellHint() error {
 		}
 	}
 	return nil
-}
-
-// namedFiles returns the program and the arguments that are files, so that a script which inputs forgets still counts.
-func (a *generateAction) namedFiles() (named []string) {
-	outDir := a.plan.project.abs(a.OutDir) + string(filepath.Separator)
-	for _, arg := range a.args {
-		_, value, _ := strings.Cut(arg, "=")
-		for _, name := range []string{arg, value} {
-			file := filepath.Clean(absolute(a.dir, name))
-			if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(file, outDir) {
-				continue
-			}
-			if inside, err := filepath.Rel(a.plan.project.Dir(), file); err == nil && filepath.IsLocal(inside) {
-				file = filepath.ToSlash(inside)
-			}
-			named = lists.AppendNew(named, file)
-		}
-	}
-	return named
 }
 
 // removeStrays empties the step's folder of all but its outputs. A compile could read such a file, and go stale.

@@ -2,7 +2,6 @@ package build
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -137,14 +136,8 @@ func (pl *plan) add(step *graph.Step) *graph.Step {
 
 // wanted returns the targets of these names, or all if there are none, provided that they can be built.
 func (pl *plan) wanted(names []string) ([]*manifest.Target, error) {
-	for _, left := range pl.LeftOut {
-		text := fmt.Sprintf("%s is left out of this build, since its condition does not hold", left.Name)
-		if slices.Contains(names, left.Name) || len(pl.Targets) == 0 {
-			return nil, &Problem{
-				Kind: KindManifest, Severity: SeverityError, At: left.At, Cause: text,
-				Fix: "set the option or install the software that it asks for",
-			}
-		}
+	if err := pl.refusal(names); err != nil {
+		return nil, err
 	}
 	targets := pl.named(names)
 	for _, target := range deps.Closure(targets...) {

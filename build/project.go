@@ -216,7 +216,12 @@ func (p *Project) onlyProgram(names Names) (string, error) {
 	}
 	if len(choices) > 1 {
 		if r, err := p.resolve(context.Background(), false); err == nil {
-			choices = r.present(choices)
+			if len(r.present(choices)) == 0 {
+				return "", r.refusal(choices)
+			}
+			if likeliest := r.likeliest(choices); len(likeliest) > 0 {
+				choices = likeliest
+			}
 		}
 	}
 	switch len(choices) {
@@ -226,6 +231,22 @@ func (p *Project) onlyProgram(names Names) (string, error) {
 		return choices[0], nil
 	}
 	return "", usage("this project has several programs", "name one of: "+strings.Join(choices, ", "))
+}
+
+// likeliest returns the programs that are neither left out, nor tools that generate files for one of the others.
+func (r *resolution) likeliest(programs []string) []string {
+	present := r.present(programs)
+	var needed []*manifest.Target
+	for _, program := range r.named(present) {
+		needed = append(needed, program.Deps...)
+	}
+	tools := map[string]bool{}
+	for _, step := range deps.Closure(needed...) {
+		for _, dep := range step.Deps {
+			tools[dep.Name] = tools[dep.Name] || step.Generation != nil
+		}
+	}
+	return slices.DeleteFunc(present, func(name string) bool { return tools[name] })
 }
 
 func (p *Project) profile() string { return cmp.Or(p.options.Profile, "release") }

@@ -42,7 +42,7 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 	// Conditions may ask about the toolkit, whose choice depends on the libraries that the targets turn out to name.
 	consulted := false
 	target := manifest.Context{
-		Profile: r.profile, OS: tools.System(), Compiler: string(tools.Host.Family), Arch: p.arch, Builtins: append(deps.BuiltinNames(), torchCUDA),
+		Profile: r.profile, OS: tools.System(), Compiler: string(tools.Host.Family), Arch: p.arch, Builtins: deps.BuiltinNames(),
 		CUDA: func() (manifest.Toolkit, bool) {
 			if consulted = true; tools.Toolkit == nil {
 				tools.Toolkit, r.noToolkit = p.toolkit(ctx, finder, need, install)
@@ -54,14 +54,14 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 		},
 	}
 	target.Output = r.outputOf
-	target.Found = func(name string) bool {
+	target.Find = func(name string) error {
 		if strings.HasPrefix(name, "cuda::") {
 			if _, ok := target.CUDA(); !ok {
-				return false
+				return r.noToolkit
 			}
 		}
 		_, err := tools.Library(ctx, name)
-		return err == nil
+		return err
 	}
 	var tried []string
 	for {

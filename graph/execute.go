@@ -52,7 +52,7 @@ func (b *build) execute(ctx context.Context, runner *Runner, release func(error)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		event.Status, event.Output = Interrupted, nil
+		event.Status = Interrupted
 		_ = b.remove(slices.Concat(j.Outputs, e.result.Wrote)) // the record says that they are unfinished
 	case err != nil:
 		event.Status, event.Err = Failed, e.fail(err)

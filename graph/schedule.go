@@ -189,7 +189,7 @@ func (b *build) receive(ctx context.Context, m message) {
 	delete(b.active, j)
 	b.freed = append(b.freed, m.slots...)
 	j.cancel()
-	if j.outdated && m.event != nil && m.event.Status == Failed {
+	if j.outdated && m.event != nil && (m.event.Status == Failed || m.event.Status == Interrupted) {
 		m.event = &Event{Status: Interrupted, Duration: m.event.Duration}
 	}
 	switch {

@@ -15,6 +15,7 @@ type edge struct {
 	at     problem.Place
 	public bool
 	read   bool // a setting names its file, so compiles wait for it
+	picked bool // that setting is sources, which says which of its outputs to compile
 }
 
 // connect gives each node its edges.
@@ -82,9 +83,9 @@ func (r *resolver) readDeps(l *layer, byName map[string]*node) {
 	}
 	for _, m := range l.mentions {
 		if n := byName[m.name]; n != nil && m.read {
-			l.edges = append(l.edges, edge{to: n, at: m.at, read: true})
+			l.edges = append(l.edges, edge{to: n, at: m.at, read: true, picked: m.key == keySources})
 		} else if n != nil {
-			l.uses = append(l.uses, n.target)
+			l.uses = append(l.uses, n)
 		}
 	}
 }
@@ -139,6 +140,9 @@ func (r *resolver) order(nodes []*node) []*node {
 					"remove one of these deps, or move what they share into a target of its own")
 			}
 		}
+		if n.target.Kind == Generator {
+			visitUsed(n, depth, visit)
+		}
 		depth[n], trail, ordered = -1, trail[:len(trail)-1], append(ordered, n)
 	}
 	for _, n := range nodes {
@@ -147,6 +151,38 @@ func (r *resolver) order(nodes []*node) []*node {
 		}
 	}
 	return ordered
+}
+
+// visitUsed puts before a step what its tools load when they run, such as plug-ins, unless that must wait for the step.
+func visitUsed(step *node, depth map[*node]int, visit func(*node)) {
+	isOpen := func(n *node) bool { at, seen := depth[n]; return seen && at >= 0 }
+	queue, queued := []*node{step}, nodeSet{step: true}
+	for i := 0; i < len(queue); i++ {
+		n := queue[i]
+		if _, seen := depth[n]; !seen {
+			needs := nodeSet{}
+			if needs.addFrom(n); slices.ContainsFunc(slices.Collect(maps.Keys(needs)), isOpen) {
+				continue
+			}
+			visit(n)
+		}
+		for _, next := range n.neighbours() {
+			if !queued[next] {
+				queued[next], queue = true, append(queue, next)
+			}
+		}
+	}
+}
+
+// neighbours returns what n depends on, and what it only names.
+func (n *node) neighbours() (nodes []*node) {
+	for _, e := range n.edges {
+		nodes = append(nodes, e.to)
+	}
+	for _, l := range slices.Concat(n.ambient, n.public, n.own) {
+		nodes = append(nodes, l.uses...)
+	}
+	return nodes
 }
 
 // inherited returns the layers that n's dependencies pass to it, each once.
@@ -173,7 +209,9 @@ func (n *node) setDeps(layers []*layer) {
 		t.Deps = append(t.Deps, e.to.target)
 	}
 	for _, l := range layers {
-		t.Uses = append(t.Uses, l.uses...)
+		for _, used := range l.uses {
+			t.Uses = append(t.Uses, used.target)
+		}
 		for _, e := range l.edges {
 			// An entry of [defaults] that was spared is not complete yet.
 			if dep := e.to.target; e.to.complete && (e.read || dep.Generation != nil || dep.Image != nil && dep.Image.Header != "") {

@@ -134,39 +134,11 @@ func (r *resolver) distinctOutputs(outputs []value) (names []string) {
 
 func (r *resolver) inputs(n *node, written []value) (inputs []string) {
 	for _, s := range r.selectors(n.target.Dir, written) {
-		if r.isBuilt(s.pattern.Base) {
-			inputs = append(inputs, r.builtInputs(n, s)...)
-			continue
-		}
-		files, err := r.files(n.target.Dir, s.text, s.pattern)
-		if err != nil {
-			r.report.addError(s.at, err)
-		}
-		for _, file := range files {
+		for _, file := range r.matches(n, s) {
 			inputs = append(inputs, file.Path)
 		}
 	}
 	return unique(inputs)
-}
-
-// builtInputs returns the outputs of n's dependencies that an entry of inputs stands for.
-func (r *resolver) builtInputs(n *node, s selector) (inputs []string) {
-	for _, e := range n.edges {
-		var outputs []string
-		switch dep := e.to.target; {
-		case dep.Generation != nil:
-			outputs = dep.Generation.Outputs
-		case dep.Image != nil:
-			outputs = dep.Image.Files
-		default:
-			outputs = []string{r.context.Output(dep.Kind, dep.Name)}
-		}
-		inputs = append(inputs, slices.DeleteFunc(slices.Clone(outputs), func(output string) bool { return !s.pattern.Match(output) })...)
-	}
-	if len(inputs) == 0 {
-		r.report.add(s.at, fmt.Sprintf("no step writes %q", s.pattern.Base), "${target.NAME} is a step's one output, or the folder of its several")
-	}
-	return inputs
 }
 
 // command reads a step's command. An argument that holds a list's variable is repeated for each item of the list.

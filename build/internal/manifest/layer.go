@@ -1,12 +1,9 @@
 package manifest
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
-	"github.com/cudabuild/cudabuild/toolchain"
 )
 
 // A layer is the evaluated settings of one table whose condition holds. All targets that it reaches share it.
@@ -22,7 +19,7 @@ type layer struct {
 	connected bool
 	edges     []edge
 	builtins  []Builtin
-	uses      []*Target
+	uses      []*node
 }
 
 // A selector is an entry of `files` or `exclude`.
@@ -49,56 +46,6 @@ func (r *resolver) layers(t *table) []*layer {
 		}
 	}
 	return layers
-}
-
-// holds tests all of a condition but its files. The toolkit comes last, since finding it has a cost.
-func (r *resolver) holds(condition *table) bool {
-	anyOf := func(k *key, test func(string) bool) bool {
-		return !condition.has(k) || slices.ContainsFunc(texts(r.values(condition, k)), test)
-	}
-	return anyOf(keyIfOS, func(os string) bool { return os == r.context.OS }) &&
-		anyOf(keyIfCompiler, func(compiler string) bool { return compiler == r.context.Compiler }) &&
-		anyOf(keyIfProfile, r.inProfile) &&
-		anyOf(keyIfOption, func(text string) bool { return r.optionHolds(condition.file, text) }) &&
-		anyOf(keyIfCUDA, r.toolkitIn) &&
-		r.found(condition)
-}
-
-// found, unlike the other keys, asks for all of its values: they are what a target is about to use.
-func (r *resolver) found(condition *table) bool {
-	for _, v := range r.values(condition, keyIfFound) {
-		name, negated := strings.CutPrefix(v.text, "!")
-		if !r.isBuiltin(name) {
-			r.report.add(v.at, fmt.Sprintf("there is no built-in dependency %q", name), suggestDep(name, nil, r.context.Builtins))
-			return false
-		}
-		if r.context.Found(name) == negated {
-			return false
-		}
-	}
-	return true
-}
-
-func (r *resolver) inProfile(name string) bool {
-	return slices.ContainsFunc(r.profiles, func(p *profile) bool { return p.name == name })
-}
-
-func (r *resolver) optionHolds(f *file, text string) bool {
-	test, err := f.optionTest(text)
-	if err != nil {
-		return false // Load has refused it
-	}
-	have, err := r.option(f, keyIfOption, test.option)
-	if err != nil {
-		r.report.addError(test.option.at, err)
-	}
-	return err == nil && test.holds(have)
-}
-
-func (r *resolver) toolkitIn(text string) bool {
-	versions, _ := toolchain.ParseVersionRange(text)
-	toolkit, found := r.toolkit()
-	return found && versions.Contains(toolkit.Version)
 }
 
 func (r *resolver) layer(t *table) *layer {

@@ -8,15 +8,13 @@ import (
 
 // A LeftOut is a target or a generate step whose own condition does not hold.
 type LeftOut struct {
-	Name string
-	At   problem.Place // its if
+	Declared
+	Why *problem.Problem // at its if
 }
 
+// fault is for a target that needs the one that is left out.
 func (l *LeftOut) fault() error {
-	return &fault{
-		cause: fmt.Sprintf("%s is left out of this build, since its condition at %s does not hold", l.Name, l.At),
-		fix:   "give this target the same if, or move this under a when that has it",
-	}
+	return &fault{l.Why.Cause, fmt.Sprintf("give this target the if of %s, or move this under a when that has it; or else %s", l.Why.At, l.Why.Fix)}
 }
 
 // leaveOut tests the targets' own conditions.
@@ -26,8 +24,11 @@ func (r *resolver) leaveOut(targets []declaration) (left []*LeftOut) {
 		r.declared[d.Name] = d
 	}
 	for _, d := range targets {
-		if !r.holds(d.table.sub(keyIf)) {
-			r.leftOut[d.Name] = &LeftOut{d.Name, d.table.get(keyIf).at}
+		if unmet := r.unmet(d.table.sub(keyIf)); unmet != nil {
+			r.leftOut[d.Name] = &LeftOut{d.Declared, &problem.Problem{
+				Kind: problem.Manifest, Severity: problem.Error, At: d.table.get(keyIf).at, Target: d.Name,
+				Cause: fmt.Sprintf("%s is left out of this build, since %s", d.Name, unmet.cause), Fix: unmet.fix,
+			}}
 			left = append(left, r.leftOut[d.Name])
 		}
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,13 +17,13 @@ import (
 
 // Context is what a build is for.
 type Context struct {
-	Profile  string                 // release if empty
-	OS       string                 // linux or windows
-	Compiler string                 // gcc, clang or msvc
-	CUDA     func() (Toolkit, bool) // called at most once, and only if a condition or a variable needs it
-	Arch     []toolchain.Arch       // from --arch or CUDAARCHS
-	Builtins []string               // the dependencies that are no targets; "pkg::" stands for every name that starts so
-	Found    func(builtin string) bool
+	Profile  string                     // release if empty
+	OS       string                     // linux or windows
+	Compiler string                     // gcc, clang or msvc
+	CUDA     func() (Toolkit, bool)     // called at most once, and only if a condition or a variable needs it
+	Arch     []toolchain.Arch           // from --arch or CUDAARCHS
+	Builtins []string                   // the dependencies that are no targets; "pkg::" stands for every name that starts so
+	Find     func(builtin string) error // says why one is not installed
 	// Output returns a target's file, from the root's folder: for a Generator its folder, for an Image the path less
 	// its extension, and "" if there is none.
 	Output func(kind Kind, name string) string
@@ -94,8 +95,8 @@ func (w *Workspace) newResolver(c Context, chosen *profile, report *report) *res
 	if c.CUDA == nil {
 		c.CUDA = func() (Toolkit, bool) { return Toolkit{}, false }
 	}
-	if c.Found == nil {
-		c.Found = func(string) bool { return false }
+	if c.Find == nil {
+		c.Find = func(string) error { return errors.ErrUnsupported }
 	}
 	if c.Output == nil {
 		c.Output = func(_ Kind, name string) string { return outFolder + "/" + name }

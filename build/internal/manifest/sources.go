@@ -46,7 +46,7 @@ func (r *resolver) findSources(n *node, layers []*layer, whole merged) {
 	c.excluded = make([]bool, len(c.excludes))
 	for _, l := range n.own {
 		for _, s := range r.selectors(n.target.Dir, l.get(keySources)) {
-			c.addMatches(s)
+			c.addMatches(n, s)
 		}
 	}
 	c.addGenerated(n)
@@ -58,21 +58,17 @@ func (r *resolver) findSources(n *node, layers []*layer, whole merged) {
 	}
 }
 
-func (c *collector) addMatches(s selector) {
-	if c.report.full() || c.isBuilt(s.pattern.Base) {
-		return
+func (c *collector) addMatches(n *node, s selector) {
+	if !c.report.full() {
+		files := c.matches(n, s)
+		c.add(files, s.at, s.pattern.Literal() && (!c.isBuilt(s.pattern.Base) || len(files) == 1))
 	}
-	files, err := c.files(c.target.Dir, s.text, s.pattern)
-	if err != nil {
-		c.report.addError(s.at, err)
-	}
-	c.add(files, s.at, s.pattern.Literal())
 }
 
 // addGenerated adds the outputs of the generate steps in the target's own deps.
 func (c *collector) addGenerated(n *node) {
 	for _, e := range n.edges {
-		if g := e.to.target.Generation; g != nil && c.target.Kind != Headers {
+		if g := e.to.target.Generation; g != nil && !e.picked && c.target.Kind != Headers {
 			for _, output := range g.Outputs {
 				if language, _ := toolchain.LanguageOf(output); c.target.Kind != Image || language == toolchain.CUDA {
 					c.add([]glob.Entry{glob.Expected(output)}, e.at, false)
@@ -92,13 +88,14 @@ func (c *collector) add(files []glob.Entry, at problem.Place, named bool) {
 			continue
 		}
 		v := c.variant(file.Path)
-		language, err := languageOf(file.Path, v.language, named)
+		packaged := c.target.Kind == Python && IsPythonFile(file.Path)
+		language, err := languageOf(file.Path, v.language, named && !packaged)
 		switch id := (compilation{file.ID, language}); {
 		case err != nil:
 			c.report.addError(at, err)
 		case c.seen[id]:
 		case language == "":
-			if c.seen[id] = true; IsHeader(file.Path) || isQtInput(file.Path) {
+			if c.seen[id] = true; IsHeader(file.Path) || isQtInput(file.Path) || packaged {
 				c.target.Listed = append(c.target.Listed, file.Path)
 			}
 		case c.target.Kind == Headers:

@@ -105,14 +105,15 @@ type evaluator struct {
 	local  map[string]string // the commandVariables, while a command is read
 }
 
-// values returns what t has under k. A value that variables leave empty is dropped.
+// values returns what t has under k. A value that variables leave empty is dropped, unless it is an argument:
+// that would move those after it.
 func (e *evaluator) values(t *table, k *key) []value {
 	written := t.get(k).values
 	values := make([]value, 0, len(written))
 	for _, v := range written {
 		text, err := e.expand(t.file, k, v.text)
 		var words []string
-		if err == nil && (text != "" || k.verbatim && v.text == "") {
+		if err == nil && (text != "" || k.verbatim) {
 			words, err = k.read(text)
 		}
 		if err != nil {
