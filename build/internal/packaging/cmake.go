@@ -9,8 +9,8 @@ import (
 	"github.com/cudabuild/cudabuild/internal/lists"
 )
 
-// CMakeDir is the folder of the CMake package.
-func (p Project) CMakeDir() string { return path.Join(LibDir, "cmake", Name(p.Name)) }
+// cmakeDir is the folder of the CMake package.
+func (p Project) cmakeDir() string { return path.Join(LibDir, "cmake", Name(p.Name)) }
 
 // CMakePackage returns the files that find_package looks for. Each library has a file of its own besides, so that
 // installing one leaves the others in the package.
@@ -23,8 +23,8 @@ func (p Project) CMakePackage() []File {
 	}
 	fmt.Fprintf(&config, configEnd, name)
 	return []File{
-		{path.Join(p.CMakeDir(), name+"Config.cmake"), config.String()},
-		{path.Join(p.CMakeDir(), name+"ConfigVersion.cmake"), fmt.Sprintf(versionFile, p.version())},
+		{path.Join(p.cmakeDir(), name+"Config.cmake"), config.String()},
+		{path.Join(p.cmakeDir(), name+"ConfigVersion.cmake"), fmt.Sprintf(versionFile, p.version())},
 	}
 }
 
@@ -89,7 +89,7 @@ func (p Project) CMakeTarget(l Library) (File, error) {
 			fmt.Fprintf(&text, "set_property(TARGET %s APPEND PROPERTY %s \"%s\")\n", target, property.name, value)
 		}
 	}
-	return File{path.Join(p.CMakeDir(), targetFile(l.Name)), text.String()}, nil
+	return File{path.Join(p.cmakeDir(), targetFile(l.Name)), text.String()}, nil
 }
 
 func (l Library) cmakeKind() string {

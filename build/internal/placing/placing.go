@@ -29,14 +29,8 @@ type File struct {
 	Owner        string // for messages
 }
 
-// A Clash is two files that want one place.
-type Clash struct {
-	Path          string
-	First, Second File
-}
-
-func (c *Clash) Error() string {
-	return fmt.Sprintf("%s and %s would both be installed as %s", c.First.origin(), c.Second.origin(), c.Path)
+func clash(place string, first, second File) error {
+	return fmt.Errorf("%s and %s would both be installed as %s", first.origin(), second.origin(), place)
 }
 
 func (f File) origin() string {
@@ -46,7 +40,7 @@ func (f File) origin() string {
 	return fmt.Sprintf("%s (of %s)", f.Source, f.Owner)
 }
 
-// Distinct sorts the files and drops repeats. Its error is a *Clash.
+// Distinct sorts the files and drops repeats. It fails if two files want one place.
 func Distinct(all []File) ([]File, error) {
 	var kept []File
 	taken := map[string]File{}
@@ -55,13 +49,13 @@ func Distinct(all []File) ([]File, error) {
 		if !isTaken {
 			taken[files.Fold(f.Path)], kept = f, append(kept, f)
 		} else if first.Text != f.Text || first.Source != f.Source && !first.hasContentOf(f.Source) {
-			return nil, &Clash{f.Path, first, f}
+			return nil, clash(f.Path, first, f)
 		}
 	}
 	for _, f := range kept {
 		for dir := path.Dir(f.Path); dir != "."; dir = path.Dir(dir) {
 			if first, isTaken := taken[files.Fold(dir)]; isTaken {
-				return nil, &Clash{dir, first, f}
+				return nil, clash(dir, first, f)
 			}
 		}
 	}
