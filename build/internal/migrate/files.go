@@ -134,6 +134,12 @@ func (b *build) readFile(f draft.File) {
 	}
 }
 
+// isFoundByMoc reports whether a file is a header that lies beside the source of its name.
+func (b *build) isFoundByMoc(file string) bool {
+	base := strings.TrimSuffix(file, path.Ext(file))
+	return path.Ext(file) == ".h" && b.set[fact{key: keySources, text: base + ".cpp"}]
+}
+
 func (s *scanned) needsMoc() bool {
 	return s.words["Q_OBJECT"]+s.words["Q_GADGET"]+s.words["Q_NAMESPACE"] > 0
 }

@@ -2,8 +2,7 @@ package migrate
 
 import (
 	"slices"
-
-	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"strings"
 )
 
 // hoist moves what all targets share to [cuda], the profiles and [defaults].
@@ -44,12 +43,8 @@ func (c *converter) isOverridden(e entry) bool {
 func (c *converter) shared() (shared []entry) {
 	ordered := map[key]bool{} // the lists in which an entry has stayed behind, which later ones may not overtake
 	for _, e := range c.targets[0].list {
-		lacks := func(t *target) bool {
-			first := t.texts(e.key)
-			count := len(slices.DeleteFunc(slices.Clone(shared), func(s entry) bool { return s.key != e.key }))
-			return !t.set[e.fact] || e.key == keyInclude && !c.guessing && (count >= len(first) || first[count] != e.text)
-		}
-		if e.key.isTargets() || e.when.files != "" || ordered[e.key] || slices.ContainsFunc(c.targets, lacks) {
+		lacks := func(t *target) bool { return !t.set[e.fact] || e.key == keyInclude && c.overtakes(e, t) }
+		if e.key.isTargets() || e.key == keyDeps && c.names[strings.ToLower(e.text)] > 0 || e.when.files != "" || ordered[e.key] || slices.ContainsFunc(c.targets, lacks) {
 			ordered[e.key] = e.key == keyLibs || e.key == keyLinkFlags
 			continue
 		}
@@ -66,13 +61,25 @@ func (c *converter) spreadCommonIncludes() {
 			if users[e.fact]++; e.key != keyInclude || users[e.fact] != max(3, len(c.targets)/2+1) {
 				continue
 			}
-			if !slices.ContainsFunc(c.disk.Names(e.text), func(name string) bool { return manifest.IsHeader(name) && len(c.filesNamed(name)) > 1 }) {
+			if !slices.ContainsFunc(c.targets, func(other *target) bool { return c.wouldHide(e.text, other.texts(keyInclude)) }) {
 				for _, other := range c.targets {
 					other.add(e)
 				}
 			}
 		}
 	}
+}
+
+// overtakes reports whether an include folder, if searched first, would hide a header of one that comes before it.
+func (c *converter) overtakes(e entry, t *target) bool {
+	dirs := t.texts(keyInclude)
+	return c.wouldHide(e.text, dirs[:slices.Index(dirs, e.text)])
+}
+
+func (c *converter) wouldHide(dir string, others []string) bool {
+	return slices.ContainsFunc(others, func(own string) bool {
+		return own != dir && slices.ContainsFunc(c.disk.Names(dir), func(name string) bool { return c.find(own+"/"+name) != "" })
+	})
 }
 
 func (c *converter) hoistArch() {

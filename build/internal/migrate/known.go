@@ -9,7 +9,9 @@ import (
 
 const cudaRuntime = "cuda::cudart"
 
-const windowsLibraries = "kernel32 user32 gdi32 winspool comdlg32 advapi32 shell32 ole32 oleaut32 uuid odbc32 odbccp32 winmm " +
+const wizardLibraries = "kernel32 user32 gdi32 winspool comdlg32 advapi32 shell32 ole32 oleaut32 uuid odbc32 odbccp32"
+
+const windowsLibraries = wizardLibraries + " winmm " +
 	"ws2_32 wsock32 mswsock comctl32 shlwapi psapi dbghelp imm32 version setupapi iphlpapi crypt32 bcrypt secur32 rpcrt4 userenv " +
 	"wininet winhttp gdiplus dwmapi uxtheme vfw32 strmiids netapi32 mpr d3d9 d3d10 d3d11 d3d12 dxgi dxguid d3dcompiler d3dx9 " +
 	"dinput8 dsound xinput opengl32 glu32"
@@ -86,7 +88,7 @@ var headerDeps = []match{
 	{cudaRuntime, "cuda.h cuda_runtime cuda_fp16.h cuda_bf16.h cuda_gl_interop.h cuComplex.h vector_types.h vector_functions.h " +
 		"device_launch_parameters.h driver_types.h builtin_types.h thrust/ cub/ cuda/std/"},
 	{"openmp", "omp.h"}, {"mpi", "mpi.h"}, {"threads", "pthread.h thread$ future$"},
-	{"torch", "torch/ ATen/"}, {"pybind11", "pybind11/"},
+	{"torch::cuda", "ATen/cuda/ c10/cuda/"}, {"torch", "torch/ ATen/"}, {"pybind11", "pybind11/"},
 	{"pkg::opencv4", "opencv2/"}, {"pkg::eigen3", "Eigen/"}, {"pkg::glew", "GL/glew.h"}, {"pkg::glut", "GL/glut.h GL/freeglut"},
 	{"pkg::gl", "GL/gl.h"}, {"pkg::glu", "GL/glu.h"}, {"pkg::glfw3", "GLFW/"}, {"pkg::sdl2", "SDL2/SDL.h SDL.h"}, {"pkg::zlib", "zlib.h"},
 	{"pkg::libpng", "png.h"}, {"pkg::libjpeg", "jpeglib.h"}, {"pkg::fftw3", "fftw3.h"}, {"pkg::hdf5", "hdf5.h"}, {"pkg::gtest", "gtest/"},

@@ -37,10 +37,35 @@ func (b *build) addLibraries() {
 		b.addLibrary(lib, folders)
 	}
 	b.addPragmaLibraries()
+	b.dropWizardLibraries()
 	if len(b.texts(keyLibs)) == 0 && !slices.ContainsFunc(b.reach.files, func(s *scanned) bool { return len(s.libraries) > 0 }) {
 		b.take(func(e entry) bool { return e.key == keyLibDirs })
 	}
 	b.tidyDeps()
+}
+
+// dropWizardLibraries drops the libraries that Visual Studio's templates name, if nothing can be using them.
+func (b *build) dropWizardLibraries() {
+	isWizards := func(lib string) bool { return among(lib, wizardLibraries) }
+	if slices.ContainsFunc(b.texts(keyLibs), func(lib string) bool { return !isWizards(lib) && !among(lib, windowsLibraries+" m dl rt") }) {
+		return
+	}
+	for _, t := range b.target.withStaticLibraries() {
+		for _, other := range t.builds {
+			if slices.ContainsFunc(other.reach.files, (*scanned).includesWindows) {
+				return
+			}
+		}
+	}
+	for _, e := range b.take(func(e entry) bool { return e.key == keyLibs && isWizards(e.text) }) {
+		b.remarks.Changed(e.at, "Windows' usual libraries were dropped, since no source includes windows.h")
+	}
+}
+
+func (s *scanned) includesWindows() bool {
+	return slices.ContainsFunc(s.includes, func(m mention) bool {
+		return draft.HasAnyPrefix(strings.ToLower(m.name), "win", "afx", "atl", "shl", "d3d", "objbase", "qt_windows")
+	})
 }
 
 // addPragmaLibraries serves gcc, which ignores #pragma comment(lib).
@@ -166,66 +191,6 @@ func (b *build) addCUDALibrary(dep string, lib draft.Value) {
 		dep = cudaRuntime
 	}
 	b.put(keyDeps, retext(lib, dep), condition{})
-}
-
-// driverCall returns the first use of the driver API in the first file that has one.
-func (b *build) driverCall() (call draft.Value) {
-	for _, file := range b.reach.files {
-		for _, line := range file.driverLines() {
-			if file.compiles(line, b.reach.defined) != never {
-				return draft.Value{Text: "cuda::driver", At: file.place(line)}
-			}
-		}
-	}
-	return call
-}
-
-func (s *scanned) driverLines() (lines []int) {
-	for word, line := range s.words {
-		if strings.HasPrefix(word, "cu") && draft.HasAnyPrefix(word[2:], driverPrefixes...) {
-			lines = append(lines, line)
-		}
-	}
-	slices.Sort(lines)
-	return lines
-}
-
-// addHeaders adds what the sources' #include lines call for, and reports those that cannot work.
-func (b *build) addHeaders() {
-	*b.remarks = append(*b.remarks, b.reach.remarks...)
-	for _, dir := range b.reach.inferred {
-		if b.put(keyInclude, dir, condition{}); !b.guessing {
-			b.remarks.Changed(dir.At, "the include folder %s was added for this #include", b.relative(dir.Text))
-		}
-	}
-	for _, header := range b.reach.outside {
-		dep := headerDep(header.Text)
-		switch name := strings.ToLower(header.Text); {
-		case !header.sure && dep != cudaRuntime:
-		case strings.HasPrefix(dep, "pkg::"):
-			if b.guessing || b.ported || among(dep, "pkg::opencv4 pkg::eigen3") {
-				b.put(keyDeps, retext(header.Value, dep), b.packageCondition())
-			}
-		case dep == "openmp" && !b.guessing && !b.reach.mentions("omp_get_thread_num") && !b.reach.mentions("omp_get_wtime"):
-		case dep != "":
-			b.put(keyDeps, retext(header.Value, dep), condition{})
-		case draft.HasAnyPrefix(name, "helper_", "cutil", "shrutils", "shrqatest"):
-			b.remarks.NotTranslated(header.At, "%s belongs to NVIDIA's samples, not to the toolkit; copy it into the project", header.Text)
-		case among(name, windowsHeaders) && (b.ported || b.System == draft.Linux):
-			b.remarks.NotTranslated(header.At, "%s exists only on Windows; for Linux, put it under #ifdef _WIN32", header.Text)
-		}
-	}
-	b.put(keyDeps, b.driverCall(), condition{})
-	if b.guessing && slices.ContainsFunc(b.reach.files, func(s *scanned) bool { return s.openMP }) {
-		b.put(keyDeps, draft.Value{Text: "openmp"}, condition{})
-	}
-}
-
-func (b *build) packageCondition() condition {
-	if b.guessing {
-		return condition{}
-	}
-	return onLinux
 }
 
 // tidyDeps removes what the build brings by itself.

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
@@ -73,7 +72,7 @@ func (c *converter) result(project *draft.Project, at problem.Place) (*Result, e
 			return nil, err
 		}
 	}
-	remarks := c.remarks()
+	remarks := c.settleRemarks()
 	if len(c.doc.targets) == 0 {
 		return nil, problem.List(append(remarks, &problem.Problem{
 			Kind: draft.Import, Severity: problem.Error, At: at, Cause: "there is no source to compile, so no manifest was written",
@@ -87,19 +86,4 @@ func (c *converter) result(project *draft.Project, at problem.Place) (*Result, e
 		}
 	}
 	return result, nil
-}
-
-func (c *converter) remarks() (problems []*problem.Problem) {
-	all := slices.Clone(c.doc.remarks)
-	for _, t := range c.doc.tables() {
-		all = append(all, t.remarks...)
-	}
-	for _, r := range c.tidy(all) {
-		kind := NotTranslated
-		if r.Changed {
-			kind = Changed
-		}
-		problems = append(problems, &problem.Problem{Kind: kind, Severity: problem.Warning, At: r.At, Cause: r.Text})
-	}
-	return problems
 }

@@ -1,9 +1,7 @@
 package migrate
 
 import (
-	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,7 +15,6 @@ const lineWidth = 110
 type writer struct {
 	*converter
 	lines []string
-	shown map[draft.Remark]bool
 	// trial is set for a copy that is loaded from another folder: its paths are absolute, and each entry has a line.
 	trial   bool
 	origins map[int]origin // by line
@@ -30,7 +27,7 @@ type origin struct {
 }
 
 func (c *converter) render(trial bool) *writer {
-	w := &writer{converter: c, trial: trial, shown: map[draft.Remark]bool{}, origins: map[int]origin{}}
+	w := &writer{converter: c, trial: trial, origins: map[int]origin{}}
 	w.comment(c.doc.heading)
 	w.remarks(c.doc.remarks)
 	for _, t := range c.doc.tables() {
@@ -65,11 +62,10 @@ func printable(text string) string {
 }
 
 func (w *writer) remarks(list draft.Remarks) {
-	for _, r := range w.tidy(list) {
-		if w.shown[r] || w.trial {
-			continue
-		}
-		w.shown[r] = true
+	if w.trial {
+		return
+	}
+	for _, r := range list {
 		text := r.Text
 		if !r.Changed && !w.guessing {
 			text = "not translated: " + text
@@ -79,33 +75,6 @@ func (w *writer) remarks(list draft.Remarks) {
 		}
 		w.comment(text)
 	}
-}
-
-// tidy returns remarks in the order of their lines, each text once for each file, with short paths.
-func (c *converter) tidy(list draft.Remarks) draft.Remarks {
-	const longest = 500
-	list = slices.Clone(list)
-	for i, r := range list {
-		if r.At.Text = ""; r.At.File != "" {
-			r.At.File = c.relative(filepath.ToSlash(r.At.File))
-		}
-		if r.Text = printable(c.withoutRoot(r.Text)); len(r.Text) > longest {
-			r.Text = strings.ToValidUTF8(r.Text[:longest], "") + "…"
-		}
-		list[i] = r
-	}
-	slices.SortStableFunc(list, func(a, b draft.Remark) int {
-		return cmp.Or(cmp.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line)
-	})
-	seen := map[draft.Remark]bool{}
-	return slices.DeleteFunc(list, func(r draft.Remark) bool {
-		if r.Changed { // each configuration repeats it on a line of its own
-			r.At.Line = 0
-		}
-		repeated := seen[r]
-		seen[r] = true
-		return repeated
-	})
 }
 
 func (w *writer) table(t *table) {

@@ -27,9 +27,12 @@ func (b *build) translate() {
 	b.addFlags(&b.entries, &b.CUDA)
 	b.put(keyWarnings, unless(b.Host.Warnings, "default"), condition{})
 	b.mergeFileSettings()
+	b.addLanguageNeeds()
 	if slices.ContainsFunc(b.texts(keyDeps), func(dep string) bool { return strings.HasPrefix(dep, "qt::") }) {
 		for _, extra := range b.extras {
-			b.put(keySources, extra, condition{})
+			if !b.isFoundByMoc(extra.Text) {
+				b.put(keySources, extra, condition{})
+			}
 		}
 		return
 	}

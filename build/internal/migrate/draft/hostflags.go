@@ -23,7 +23,7 @@ func (r *flagReader) gnuFlag(word string) {
 	case word == "-m32":
 		r.drop32Bit(word)
 	case Among(word, "-framework -arch"):
-		r.Remarks.NotTranslated(r.at, "%s %s is for macOS", word, r.next())
+		r.Remarks.NotTranslated(r.at, "%s is for macOS", strings.TrimSpace(word+" "+r.next()))
 	case Among(word, "-include -imacros"):
 		r.keep(r.gnuFlags(word), GCC, word, Path(r.dir, r.next()))
 	case Among(word, gnuWithArgument):
@@ -48,7 +48,7 @@ func (r *flagReader) gnuSetting(word string) bool {
 	case HasAnyPrefix(word, "-std=", "--std="):
 		_, name, _ := strings.Cut(word, "=")
 		r.standard(name)
-	case Among(word, "-O -O0 -O1 -O2 -O3 -O4 -Os -Oz -Og -Ofast"):
+	case Among(word, "-O -Os -Oz -Og -Ofast") || len(word) > 2 && HasAnyPrefix(word, "-O", "-0") && strings.Trim(word[2:], "0123456789") == "":
 		r.optimize(word[2:])
 	case Among(word, "-g -g1 -g2 -g3 -ggdb -ggdb3"):
 		r.Debug = r.value("true")

@@ -44,7 +44,7 @@ func (r *flagReader) nvccFlag(word string) {
 		r.nvccList(word[1:2], func() string { return word[2:] })
 	case HasAnyPrefix(word, "-U"):
 		r.keep(&r.CUDAFlags, NVCC, word)
-	case HasAnyPrefix(word, "-O", "-f", "-W", "-m", "-g", "-p"): // meant for the host compiler
+	case HasAnyPrefix(word, "-O", "-0", "-f", "-W", "-m", "-g", "-p"): // meant for the host compiler
 		r.gnuFlag(word)
 	default:
 		r.Remarks.NotTranslated(r.at, "the nvcc flag %s is not known; add it to cuda-flags if it is still needed", word)

@@ -27,13 +27,14 @@ const (
 func Unset(name string) string {
 	upper := strings.ToUpper(name)
 	switch upper {
-	case "CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDA_DIR", "CUDA_INSTALL_PATH", "CUDA_TOOLKIT_ROOT_DIR", "CUDATOOLKITDIR":
+	case "CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDA_DIR", "CUDA_INSTALL_PATH", "CUDA_TOOLKIT_ROOT_DIR", "CUDATOOLKITDIR",
+		"CUDADIR", "CUDAPATH", "CUDAHOME", "CUDA_TOOLKIT_PATH":
 		return Toolkit
-	case "CUDA_BIN_PATH", "CUDATOOLKITBINDIR":
+	case "CUDA_BIN_PATH", "CUDA_BIN_DIR", "CUDATOOLKITBINDIR":
 		return Toolkit + "/bin"
-	case "CUDA_INC_PATH", "CUDATOOLKITINCLUDEDIR":
+	case "CUDA_INC_PATH", "CUDA_INC_DIR", "CUDATOOLKITINCLUDEDIR":
 		return Toolkit + "/include"
-	case "CUDA_LIB_PATH", "CUDATOOLKITLIBDIR":
+	case "CUDA_LIB_PATH", "CUDA_LIB_DIR", "CUDATOOLKITLIBDIR":
 		return Toolkit + "/lib"
 	}
 	if strings.HasPrefix(upper, "CUDA_PATH_V") {

@@ -1,0 +1,101 @@
+package migrate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// driverCall returns the first use of the driver API in the first file that has one.
+func (b *build) driverCall() (call draft.Value) {
+	for _, file := range b.reach.files {
+		for _, line := range file.driverLines() {
+			if file.compiles(line, b.reach.defined) != never {
+				return draft.Value{Text: "cuda::driver", At: file.place(line)}
+			}
+		}
+	}
+	return call
+}
+
+func (s *scanned) driverLines() (lines []int) {
+	for word, line := range s.words {
+		if strings.HasPrefix(word, "cu") && draft.HasAnyPrefix(word[2:], driverPrefixes...) {
+			lines = append(lines, line)
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// addHeaders adds what the sources' #include lines call for, and reports those that cannot work.
+func (b *build) addHeaders() {
+	*b.remarks = append(*b.remarks, b.reach.remarks...)
+	for _, dir := range b.reach.inferred {
+		if b.put(keyInclude, dir, condition{}); !b.guessing {
+			b.remarks.Changed(dir.At, "the include folder %s was added for this #include", b.relative(dir.Text))
+		}
+	}
+	for _, header := range b.reach.outside {
+		dep := headerDep(header.Text)
+		switch name := strings.ToLower(header.Text); {
+		case !header.sure && dep != cudaRuntime:
+		case strings.HasPrefix(dep, "pkg::"):
+			if b.guessing || b.ported || among(dep, "pkg::opencv4 pkg::eigen3") {
+				b.put(keyDeps, retext(header.Value, dep), b.packageCondition())
+			}
+		case dep == "openmp" && !b.guessing && !b.reach.mentions("omp_get_thread_num") && !b.reach.mentions("omp_get_wtime"):
+		case dep != "":
+			b.put(keyDeps, retext(header.Value, dep), condition{})
+		case draft.HasAnyPrefix(name, "helper_", "cutil", "shrutils", "shrqatest"):
+			b.remarks.NotTranslated(header.At, "%s belongs to NVIDIA's samples, not to the toolkit; copy it into the project", header.Text)
+		case among(name, windowsHeaders) && (b.ported || b.System == draft.Linux):
+			b.remarks.NotTranslated(header.At, "%s exists only on Windows; for Linux, put it under #ifdef _WIN32", header.Text)
+		}
+	}
+	b.put(keyDeps, b.driverCall(), condition{})
+	if b.guessing && slices.ContainsFunc(b.reach.files, func(s *scanned) bool { return s.openMP }) {
+		b.put(keyDeps, draft.Value{Text: "openmp"}, condition{})
+	}
+}
+
+func (b *build) packageCondition() condition {
+	if b.guessing {
+		return condition{}
+	}
+	return onLinux
+}
+
+// addLanguageNeeds adds the settings without which the sources' constructs do not compile.
+func (b *build) addLanguageNeeds() {
+	hasLambdas := slices.ContainsFunc(b.texts(keyCUDAFlags), func(flag string) bool { return strings.HasSuffix(flag, "extended-lambda") })
+	unruled := slices.DeleteFunc(b.side(true), (*unit).hadRule)
+	for _, file := range b.reach.files {
+		if file.lambda > 0 && len(unruled) > 0 && !hasLambdas {
+			b.put(keyCUDAFlags, draft.Value{Text: "--extended-lambda", At: file.place(file.lambda)}, condition{})
+		}
+		if len(unruled) > 0 && slices.ContainsFunc(file.symbols, symbol.callsConstexprOnDevice) {
+			b.put(keyCUDAFlags, draft.Value{Text: "--expt-relaxed-constexpr", At: file.place(0)}, condition{})
+		}
+	}
+	if !b.guessing && !b.ported {
+		return
+	}
+	for _, header := range b.reach.outside {
+		switch {
+		case !header.sure:
+		case b.guessing && among(header.Text, "span concepts ranges numbers bit compare format barrier latch semaphore source_location coroutine"):
+			b.put(keyStd, retext(header.Value, "c++20"), condition{})
+		case header.Text == "math.h" && !slices.ContainsFunc(b.units, func(u *unit) bool { return u.language != toolchain.C }):
+			b.put(keyLibs, retext(header.Value, "m"), onLinux)
+		}
+	}
+}
+
+func (s symbol) callsConstexprOnDevice() bool {
+	calls := func(word string) bool { return slices.Contains(s.calls, word) }
+	return (s.marked("__device__") || s.marked("__global__")) && calls("std") && !calls("cuda") &&
+		slices.ContainsFunc([]string{"min", "max", "clamp", "numeric_limits", "array"}, calls)
+}

@@ -1,0 +1,69 @@
+package migrate
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/source"
+)
+
+// A symbol is a function or variable that other files may see.
+type symbol struct {
+	name     string // with its innermost scope
+	bare     string
+	overload string
+	line     int
+	defined  bool
+	repeats  bool     // it is inline, a template or static, so other files may define it too
+	marks    []string // the words before its name
+	calls    []string // the identifiers in its body or its initial value
+	launches bool
+}
+
+func symbolOf(d source.Declaration) symbol {
+	s := symbol{name: d.Name, bare: d.Name, overload: d.Overload(), line: d.Line, defined: d.Defined}
+	if d.Scope != "" {
+		s.name = path.Base(strings.ReplaceAll(d.Scope, "::", "/")) + "::" + d.Name
+	}
+	s.marks = slices.Collect(d.Head())
+	if at := slices.Index(s.marks, d.Name); at >= 0 {
+		if !d.Function {
+			s.calls = slices.Clone(s.marks[at+1:])
+		}
+		s.marks = s.marks[:at]
+	}
+	isConstant := !d.Function && !s.marked("extern") && (s.marked("const") || s.marked("constexpr"))
+	isMacroCall := d.Function && len(s.marks) == 0 && !strings.Contains(d.Scope, strings.TrimPrefix(d.Name, "~"))
+	s.repeats = d.Internal || d.Inline || d.Member || isConstant || isMacroCall && d.Name != "main" || s.marked("template")
+	if d.Internal || isConstant || s.marked("namespace") {
+		s.name, s.repeats = "", true
+	}
+	var last [3]string
+	for word := range d.Body() {
+		s.launches = s.launches || isLaunch(last, word)
+		if last = [3]string{last[1], last[2], word}; isIdentifier(word) {
+			s.calls = append(s.calls, word)
+		}
+	}
+	slices.Sort(s.calls)
+	s.calls = slices.Clone(slices.Compact(s.calls))
+	return s
+}
+
+func (s symbol) marked(word string) bool { return slices.Contains(s.marks, word) }
+
+// exclusive returns what no other file of a program may also define, each with its overload.
+func (s *scanned) exclusive(defined map[string]bool) []string {
+	var names []string
+	for _, symbol := range s.symbols {
+		switch {
+		case !symbol.defined || symbol.repeats || s.compiles(symbol.line, defined) != surely:
+		case symbol.name == "main":
+			names = append(names, "main")
+		default:
+			names = append(names, symbol.name+symbol.overload)
+		}
+	}
+	return names
+}
