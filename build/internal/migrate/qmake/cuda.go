@@ -12,11 +12,13 @@ import (
 // applyRules gives the variant what all compiling rules agree on, and each file the rest of its rule's settings.
 func (e *evaluation) applyRules(rules []*nvccRule) {
 	var compiling []*nvccRule
+	hasObjectRule := slices.ContainsFunc(rules, func(r *nvccRule) bool { return len(r.files) > 0 && r.settings.Format.Text == "" })
 	for _, rule := range rules {
 		e.hasRule = true
 		e.takeLinkSettings(&rule.settings)
-		if rule.settings.Format.Text != "" && !rule.isAsset {
-			e.tree.Remarks.Changed(rule.settings.Format.At, "-%s was dropped: the rule hands its output to the linker, which needs objects", rule.settings.Format.Text)
+		isCalled := func(file draft.Value) bool { return e.calls(file.Text) }
+		if rule.settings.Format.Text != "" && (!rule.isAsset || slices.ContainsFunc(rule.files, isCalled) && !hasObjectRule) {
+			e.tree.Remarks.Changed(rule.settings.Format.At, "-%s was dropped: these files are linked into the program, so they must become objects", rule.settings.Format.Text)
 			rule.settings.Format = draft.Value{}
 		}
 		if !rule.links {
@@ -142,9 +144,9 @@ func lendRules(variants []*evaluation) {
 	for _, sameConfiguration := range []bool{true, false} {
 		for _, e := range variants {
 			lender := slices.IndexFunc(variants, func(other *evaluation) bool {
-				return other.hasRule && (sameConfiguration && other.Debug == e.Debug || !sameConfiguration && other.System == e.System)
+				return other.hasRule && (!e.hasRule || !other.lacksToolkit) && (sameConfiguration && other.Debug == e.Debug || !sameConfiguration && other.System == e.System)
 			})
-			if !e.hasRule && lender >= 0 && !e.replacesKernels(variants[lender]) {
+			if (!e.hasRule || e.lacksToolkit) && lender >= 0 && !e.replacesKernels(variants[lender]) {
 				e.borrowRule(variants[lender])
 			}
 		}
@@ -158,16 +160,21 @@ func lendRules(variants []*evaluation) {
 
 // replacesKernels reports whether a variant is meant to do without CUDA: it names no .cu file, and has sources of its own.
 func (e *evaluation) replacesKernels(lender *evaluation) bool {
-	lent := map[string]bool{}
-	for _, f := range lender.Files {
-		lent[f.Path.Text] = true
-	}
+	lent := lender.paths()
 	return !slices.ContainsFunc(e.Files, func(f draft.File) bool { return isCUDA(f.Path.Text) }) &&
 		slices.ContainsFunc(e.Files, func(f draft.File) bool { return f.Role == draft.Compiled && !lent[f.Path.Text] })
 }
 
+func (e *evaluation) paths() map[string]bool {
+	paths := map[string]bool{}
+	for _, f := range e.Files {
+		paths[f.Path.Text] = true
+	}
+	return paths
+}
+
 func (e *evaluation) borrowRule(lender *evaluation) {
-	e.hasRule, e.CUDA = true, lender.CUDA
+	e.hasRule, e.lacksToolkit, e.CUDA = true, false, lender.CUDA
 	e.CUDA.Defines = e.ownDefines(lender)
 	if e.Debug != lender.Debug {
 		e.CUDA.Debug, e.CUDA.Optimize = draft.Value{}, draft.Value{}
@@ -177,7 +184,10 @@ func (e *evaluation) borrowRule(lender *evaluation) {
 	}
 	e.CUDA.CXXFlags = slices.DeleteFunc(slices.Clone(e.CUDA.CXXFlags), func(f draft.Flag) bool { return (f.Tool == draft.MSVC) != (e.System == draft.Windows) })
 	e.Host.Libs = append(e.Host.Libs, toolkitLibraries(lender.Host.Libs)...)
-	e.Files = slices.DeleteFunc(e.Files, func(f draft.File) bool { return f.Role == draft.Listed && isCUDA(f.Path.Text) })
+	lent := lender.paths()
+	e.Files = slices.DeleteFunc(e.Files, func(f draft.File) bool {
+		return f.Role == draft.Listed && isCUDA(f.Path.Text) || f.Role >= draft.CompiledByNVCC && lent[f.Path.Text]
+	})
 	told := e.System != draft.Linux
 	for _, f := range lender.Files {
 		if f.Role < draft.CompiledByNVCC && !isCUDA(f.Path.Text) {

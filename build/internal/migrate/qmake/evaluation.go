@@ -1,9 +1,7 @@
 package qmake
 
 import (
-	"cmp"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -16,20 +14,21 @@ import (
 // An evaluation is one .pro file in one variant. It is the language's host, and then becomes the draft's variant.
 type evaluation struct {
 	draft.Variant
-	tree       *tree
-	file, dir  string
-	language   *lang.Evaluator
-	translated map[string]bool // variables
-	commands   []lang.Value    // what system() would have given to nvcc
-	products   map[string]bool // the names of what nvcc's rules make
-	hasRule    bool
-	shield     *strings.Replacer
+	tree         *tree
+	file, dir    string
+	language     *lang.Evaluator
+	translated   map[string]bool // variables
+	commands     []lang.Value    // what system() would have given to nvcc
+	products     map[string]bool // the names of what nvcc's rules make
+	lacksToolkit bool            // the variable for nvcc or its folder is empty, so the rule was not written for this variant
+	hasRule      bool
+	shield       *strings.Replacer
 }
 
-func (t *tree) evaluate(file string, system draft.System, configuration string) (*evaluation, error) {
+func (t *tree) evaluate(file string, system draft.System, configuration string, budget *lang.Budget) (*evaluation, error) {
 	e := &evaluation{tree: t, file: file, dir: path.Dir(file), translated: map[string]bool{}, products: map[string]bool{}}
 	e.Variant = draft.Variant{System: system, Configuration: configuration, Debug: configuration == "debug"}
-	e.language = lang.New(e, &t.budget)
+	e.language = lang.New(e, budget)
 	e.preset()
 	for _, f := range append(e.configurationFiles(), file) {
 		if err := e.language.Evaluate(f); err != nil {
@@ -79,11 +78,8 @@ func (e *evaluation) preset() {
 		fields := strings.Fields(line)
 		set(fields[0], fields[1:]...)
 	}
-	config := lang.Texts(e.peek("CONFIG"))
-	if pass := strings.ToUpper(e.Configuration[:1]) + e.Configuration[1:]; e.System == draft.Windows { // where qmake makes a pass for each
-		config = append(config, "debug_and_release", "build_pass", pass, pass+"Build")
-	}
-	set("CONFIG", append(config, e.Configuration)...)
+	pass := strings.ToUpper(e.Configuration[:1]) + e.Configuration[1:] // as qmake names it when it writes a makefile for each
+	set("CONFIG", append(lang.Texts(e.peek("CONFIG")), "build_pass", pass, pass+"Build", e.Configuration)...)
 	set("TARGET", stem(e.file))
 	set("_PRO_FILE_", e.file)
 	set("_PRO_FILE_PWD_", e.dir)
@@ -185,11 +181,8 @@ func (e *evaluation) Environment(name string) string {
 	return "$(" + name + ")"
 }
 
-// Assigned keeps a variant in its own configuration: a project that fixes one still gets both profiles.
-func (e *evaluation) Assigned(name string, values []lang.Value) []lang.Value {
-	if name != "CONFIG" {
-		return values
-	}
+// Configured keeps a variant in its own configuration: a project that fixes one still gets both profiles.
+func (e *evaluation) Configured(values []lang.Value) []lang.Value {
 	kept := slices.DeleteFunc(slices.Clone(values), func(v lang.Value) bool {
 		if v.Text == "debug" && v.At.Line > 0 && !e.Debug {
 			e.changed(v.At, "CONFIG += debug was dropped: build with --profile debug")
@@ -202,27 +195,3 @@ func (e *evaluation) Assigned(name string, values []lang.Value) []lang.Value {
 func (e *evaluation) Print(string) {}
 
 func (e *evaluation) Report(at lang.Place, text string) { e.skipped(at, "%s", text) }
-
-// qmakeScopes are set by qmake, for other platforms or by other means than the user's choice.
-const qmakeScopes = "unix linux win32 windows msvc gcc debug release mac macx macos osx darwin ios android qnx symbian winrt wince wasm mingw " +
-	"clang freebsd openbsd netbsd solaris haiku cygwin maemo5 simulator build_pass DebugBuild ReleaseBuild Debug Release silent static staticlib " +
-	"shared debug_and_release console qt false x86 x86_64 ppc cross_compile"
-
-func (e *evaluation) Tested(at lang.Place, held bool, switchName string) {
-	isUsers := !draft.Among(switchName, qmakeScopes) && !strings.ContainsAny(switchName, "*-") && !draft.HasAnyPrefix(switchName, "QMAKE_", "QT_")
-	if _, seen := e.tree.switches[at]; held {
-		e.tree.switches[at] = ""
-	} else if !seen && isUsers {
-		e.tree.switches[at] = switchName
-	}
-}
-
-// reportSwitches names the scopes that only qmake's command line or the environment could turn on.
-func (t *tree) reportSwitches() {
-	places := slices.SortedFunc(maps.Keys(t.switches), func(a, b lang.Place) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
-	for _, at := range places {
-		if name := t.switches[at]; name != "" {
-			t.Remarks.NotTranslated(place(at), "the project does not set %s, so what depends on it is left out; [options] can hold such a switch", name)
-		}
-	}
-}

@@ -48,7 +48,6 @@ type tree struct {
 	needs         map[qtVersion]draft.Value // the first sign that only this version will do
 	asksQtVersion bool
 	disk          draft.Disk
-	budget        lang.Budget
 	texts         map[string]string
 	scans         map[string]*scan
 	switches      map[lang.Place]string // empty for a scope that has held

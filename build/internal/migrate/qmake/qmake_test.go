@@ -133,6 +133,7 @@ func TestErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nTEMPLATE = subdirs\nSUBDIRS = app.pro": "app.pro:3",
 		"\ninclude(APP.pro)":                      "app.pro:2",
+		"\nfor(ever): CONFIG += more":             "app.pro:2",
 		"\n\n\nunix {":                            "app.pro:4",
 	} {
 		dir := t.TempDir()

@@ -46,9 +46,14 @@ func (e *evaluation) readRules() {
 func (e *evaluation) readNVCC(name string, commands []lang.Value) *nvccRule {
 	var rule *nvccRule
 	var others []draft.Value
+	dir := e.dir
 	for _, command := range simpleCommands(e.words(commands)) {
 		start := slices.IndexFunc(command, func(v draft.Value) bool { return draft.IsNVCC(strings.TrimLeft(v.Text, "@")) })
 		program := strings.TrimLeft(command[0].Text, "@-")
+		if program == "cd" {
+			dir = draft.Path(dir, command[len(command)-1].Text)
+			continue
+		}
 		if start < 0 || program == "echo" {
 			if !draft.Among(program, "echo sed tr tail grep mkdir test true rm ar ranlib") {
 				others = append(others, command[0])
@@ -58,7 +63,8 @@ func (e *evaluation) readNVCC(name string, commands []lang.Value) *nvccRule {
 		if rule == nil {
 			rule = &nvccRule{name: name, at: lang.Place{File: command[start].At.File, Line: command[start].At.Line}, links: true}
 		}
-		e.readArguments(rule, command[start+1:], commands)
+		e.lacksToolkit = e.lacksToolkit || strings.HasPrefix(command[start].Text, "/bin/nvcc")
+		e.readArguments(rule, command[start+1:], dir, commands)
 	}
 	for _, other := range others {
 		if rule != nil {
@@ -68,7 +74,7 @@ func (e *evaluation) readNVCC(name string, commands []lang.Value) *nvccRule {
 	return rule
 }
 
-func (e *evaluation) readArguments(rule *nvccRule, words []draft.Value, written []lang.Value) {
+func (e *evaluation) readArguments(rule *nvccRule, words []draft.Value, dir string, written []lang.Value) {
 	links := false
 	for i, word := range words {
 		if word.Text == "-o" && i+1 < len(words) {
@@ -78,11 +84,11 @@ func (e *evaluation) readArguments(rule *nvccRule, words []draft.Value, written 
 			links, rule.settings.RDC = true, draft.Value{Text: "true", At: word.At}
 		}
 	}
-	for _, operand := range rule.settings.AddValues(draft.NVCC, words, e.dir) {
+	for _, operand := range rule.settings.AddValues(draft.NVCC, words, dir) {
 		switch {
 		case strings.Contains(operand, draft.Input) || strings.Contains(operand, inputStem) || strings.Contains(operand, draft.Output) || isObject(operand):
 		case isCUDA(operand) || isHost(operand):
-			rule.files, links = append(rule.files, e.files([]lang.Value{{Text: hide(operand), At: rule.at}})...), false
+			rule.files, links = append(rule.files, e.files([]lang.Value{{Text: hide(draft.Path(dir, operand)), At: rule.at}})...), false
 		default:
 			e.reportOperands([]string{operand}, written)
 		}
@@ -95,6 +101,7 @@ func (e *evaluation) namedRule(name string) *nvccRule {
 	commands, inputs := e.take(name+".commands"), e.inputs(name)
 	rule := e.readNVCC(name, commands)
 	if rule == nil && len(commands) > 0 && strings.HasPrefix(commands[0].Text, "-") && (slices.ContainsFunc(inputs, holdsCUDA) || draft.HasAnyPrefix(name, "cuda", "nvcc") && len(e.peek(name+".input")) > 0) {
+		e.lacksToolkit = true
 		rule = e.readNVCC(name, append([]lang.Value{{Text: "nvcc", At: commands[0].At}}, commands...)) // its variable was empty
 	}
 	if rule == nil {
@@ -156,7 +163,7 @@ func (e *evaluation) unnamedRules() (rules []*nvccRule) {
 	}
 	if e.compilesWithNVCC() {
 		if rule := e.readNVCC("QMAKE_CXX", e.take("QMAKE_CXX")); rule != nil {
-			e.readArguments(rule, e.flags("QMAKE_CXXFLAGS"), e.peek("QMAKE_CXXFLAGS"))
+			e.readArguments(rule, e.flags("QMAKE_CXXFLAGS"), e.dir, e.peek("QMAKE_CXXFLAGS"))
 			e.shareHostSettings(&rule.settings)
 			rule.files = e.files(e.peek("SOURCES"))
 			rules = append(rules, rule)

@@ -2,7 +2,6 @@ package qmake
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -126,6 +125,12 @@ func (e *evaluation) reportOperands(operands []string, written []lang.Value) {
 
 // addDefine undoes the quoting that was meant for the shell.
 func (e *evaluation) addDefine(v lang.Value) {
+	if start := strings.Index(v.Text, `\"$(`); start >= 0 { // a string is still a string without it
+		if variable, rest, ok := strings.Cut(v.Text[start+2:], ")"); ok {
+			e.skipped(v.At, "%s) is not known here, and was taken to be empty", variable)
+			v.Text = v.Text[:start+2] + rest
+		}
+	}
 	var words []string
 	for _, word := range e.words([]lang.Value{v}) {
 		words = append(words, word.Text)
@@ -205,44 +210,4 @@ func (e *evaluation) isProduct(word draft.Value) bool {
 		return e.products["lib"+name+".a"] || e.products["lib"+name+".so"] || e.products[name+".lib"]
 	}
 	return e.products[path.Base(word.Text)]
-}
-
-const (
-	// plumbing only says where qmake keeps its own files, or what the build now does unasked.
-	plumbing = "QMAKE_CLEAN QMAKE_DISTCLEAN QMAKE_EXTRA_VARIABLES QMAKE_RPATHDIR QMAKE_RPATHLINKDIR QMAKE_PROJECT_NAME QMAKE_PROJECT_DEPTH QMAKE_EXT_OBJ"
-	// effective lists the other variables that qmake acts on, beside those named QMAKE_*.
-	effective = "INSTALLS DESTDIR DLLDESTDIR TRANSLATIONS EXTRA_TRANSLATIONS RC_FILE RC_ICONS RES_FILE DEF_FILE ICON VERSION TARGET_EXT " +
-		"LEXSOURCES YACCSOURCES OBJECTIVE_SOURCES QTPLUGIN QML_IMPORT_NAME STATECHARTS DBUS_ADAPTORS DBUS_INTERFACES REPC_SOURCE " +
-		"REPC_REPLICA COPIES REQUIRES TYPELIBS IDLS SUBDIRS WINRT_MANIFEST DEPLOYMENT"
-)
-
-// reportRest names each assignment that qmake would act on, and that nothing here has taken.
-func (e *evaluation) reportRest() {
-	for _, name := range slices.Sorted(maps.Keys(e.language.Variables())) {
-		isQmakes := strings.HasPrefix(name, "QMAKE_") && !strings.HasPrefix(name, "QMAKE_CU") && (!e.language.Used(name) || draft.Among(name, "QMAKE_CXX QMAKE_CC QMAKE_LINK"))
-		if e.translated[name] || draft.Among(name, plumbing) || !isQmakes && !draft.Among(name, effective) {
-			continue
-		}
-		var previous lang.Place
-		for _, v := range e.peek(name) {
-			if v.At.Line > 0 && v.At != previous {
-				e.skipped(v.At, "%s %s", name, advice(name))
-			}
-			previous = v.At
-		}
-	}
-}
-
-func advice(variable string) string {
-	switch variable {
-	case "INSTALLS":
-		return "is left out: `cudabuild install --prefix DIR` installs programs and libraries"
-	case "DESTDIR", "DLLDESTDIR":
-		return "is left out: all that is built goes under out/"
-	case "QMAKE_CXX", "QMAKE_CC", "QMAKE_LINK":
-		return "is left out: choose a compiler with [toolchain] cxx, or the variable CXX"
-	case "QMAKE_PRE_LINK", "QMAKE_POST_LINK":
-		return "is left out: its command is not run"
-	}
-	return "has no counterpart"
 }

@@ -195,7 +195,7 @@ func (e *evaluation) words(values []lang.Value) (words []draft.Value) {
 		}
 		at := values[i+1-len(pending)].At
 		line := e.expand(lang.Value{Text: strings.Join(pending, " "), At: at})
-		line = strings.NewReplacer("\n", " ; ", `\ `, hide(" "), `\(`, "(", `\)`, ")").Replace(line)
+		line = strings.NewReplacer("\n", " ; ", `\ `, hide(" "), `\'`, hide("'"), `\(`, "(", `\)`, ")").Replace(line)
 		for _, word := range draft.Words(spaceOperators(line), draft.Linux) {
 			words = append(words, draft.Value{Text: reveal(word), At: e.place(at)})
 		}

@@ -2,6 +2,7 @@ package qmake
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,18 +20,19 @@ type node struct {
 }
 
 func (t *tree) read(file string, from lang.Place) (*node, error) {
-	if slices.Contains(t.open, file) || len(t.open) > maxSubdirsDepth {
+	identity, _ := filepath.EvalSymlinks(file) // if this fails, reading the file will say why
+	if slices.Contains(t.open, identity) || len(t.open) > maxSubdirsDepth {
 		return nil, draft.Error(place(from), "SUBDIRS leads in a cycle, or too deep, to "+path.Base(file), "")
 	}
-	if n, ok := t.nodes[file]; ok {
+	if n, ok := t.nodes[identity]; ok {
 		return n, nil
 	}
-	n := &node{}
-	t.nodes[file], t.open = n, append(t.open, file)
+	n, budget := &node{}, &lang.Budget{}
+	t.nodes[identity], t.open = n, append(t.open, identity)
 	defer func() { t.open = t.open[:len(t.open)-1] }()
 	for _, system := range []draft.System{draft.Linux, draft.Windows} {
 		for _, configuration := range []string{"release", "debug"} {
-			e, err := t.evaluate(file, system, configuration)
+			e, err := t.evaluate(file, system, configuration, budget)
 			if err != nil {
 				return nil, err
 			}

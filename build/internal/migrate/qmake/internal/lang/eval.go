@@ -42,8 +42,8 @@ type Host interface {
 	// Output stands in for $$system, and Succeeds for system. Neither may run the command.
 	Output(command string, at Place) []string
 	Succeeds(command string, at Place) bool
-	// Assigned may change what a variable is about to hold.
-	Assigned(name string, values []Value) []Value
+	// Configured may change what CONFIG is about to hold.
+	Configured(values []Value) []Value
 	// Tested tells how a scope came out, and which switch it asks for, if any.
 	Tested(at Place, held bool, switchName string)
 	// Print gets the text of message and warning, and Report whatever was not evaluated as qmake would.
@@ -51,7 +51,7 @@ type Host interface {
 	Report(at Place, text string)
 }
 
-// A Budget is the work done so far. The evaluators of one import share it.
+// A Budget is the work done so far. The evaluators of one project share it.
 type Budget struct{ spent int }
 
 // An Evaluator holds the variables of one project.

@@ -38,14 +38,14 @@ func (r *recorder) Exists(file string) bool {
 	return err == nil
 }
 
-func (r *recorder) Print(text string)                       { r.printed = append(r.printed, text) }
-func (*recorder) Property(string) string                    { return "" }
-func (*recorder) Environment(name string) string            { return "$(" + name + ")" }
-func (*recorder) Output(string, Place) []string             { return nil }
-func (*recorder) Succeeds(string, Place) bool               { return true }
-func (*recorder) Assigned(_ string, values []Value) []Value { return values }
-func (*recorder) Tested(Place, bool, string)                {}
-func (*recorder) Report(Place, string)                      {}
+func (r *recorder) Print(text string)               { r.printed = append(r.printed, text) }
+func (*recorder) Property(string) string            { return "" }
+func (*recorder) Environment(name string) string    { return "$(" + name + ")" }
+func (*recorder) Output(string, Place) []string     { return nil }
+func (*recorder) Succeeds(string, Place) bool       { return true }
+func (*recorder) Configured(values []Value) []Value { return values }
+func (*recorder) Tested(Place, bool, string)        {}
+func (*recorder) Report(Place, string)              {}
 
 func compareWithQmake(t *testing.T, file string) {
 	t.Helper()

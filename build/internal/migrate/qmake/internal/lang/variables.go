@@ -75,8 +75,11 @@ func (e *Evaluator) get(name string) []Value {
 }
 
 func (e *Evaluator) set(name string, values []Value) {
-	name = currentName(name)
-	e.frames[len(e.frames)-1][name] = e.host.Assigned(name, values)
+	if name = currentName(name); name == "CONFIG" {
+		e.spend(4 * weight(values))
+		values = e.host.Configured(values)
+	}
+	e.frames[len(e.frames)-1][name] = values
 }
 
 func (e *Evaluator) assign(a *assignment) {
