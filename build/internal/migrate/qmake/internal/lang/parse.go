@@ -16,7 +16,8 @@ func (p *parser) block() (list []statement) {
 	// open holds the branches that an else may belong to, the nearest last.
 	var open []*branch
 	for {
-		for p.skipSpace(); p.accept('\n'); p.skipSpace() {
+		if p.skipSpace(); p.accept('\n') {
+			continue
 		}
 		if p.done() || p.peek() == '}' {
 			return list
@@ -50,7 +51,7 @@ func unbraced(open []*branch, parsed []statement) []*branch {
 
 func (p *parser) acceptElse() bool {
 	rest, found := strings.CutPrefix(p.text[p.next:], "else")
-	if !found || rest != "" && !strings.Contains(" \t\r\n:{}", rest[:1]) {
+	if !found || rest != "" && !strings.ContainsAny(rest[:1], " \t\r\n:{}") {
 		return false
 	}
 	p.next += len("else")

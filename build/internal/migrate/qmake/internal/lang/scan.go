@@ -81,7 +81,8 @@ func (p *parser) accept(c byte) bool {
 }
 
 func (p *parser) skipSpace() {
-	for p.accept(' ') || p.accept('\t') {
+	for p.peek() == ' ' || p.peek() == '\t' {
+		p.advance()
 	}
 }
 

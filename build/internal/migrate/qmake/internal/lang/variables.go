@@ -142,7 +142,8 @@ func (e *Evaluator) items(list string) iter.Seq[Value] {
 		step = -1
 	}
 	return func(yield func(Value) bool) {
-		for i := first; yield(Value{itoa(i), at}) && (i != last || !isRange); i += step {
+		for i := first; yield(Value{itoa(i), at}) && (i != last || !isRange); {
+			i += step
 		}
 	}
 }
