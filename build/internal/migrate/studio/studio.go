@@ -145,8 +145,9 @@ func addDependency(target, dep *draft.Target) {
 
 // linkSiblings turns a .lib that another project makes into a dependency on that project.
 func (r *reader) linkSiblings() error {
-	for i := 0; i < len(r.Targets); i++ { // the list grows
-		target := r.Targets[i]
+	for done := 0; done < len(r.Targets); { // the list grows
+		target := r.Targets[done]
+		done++
 		for _, variant := range target.Variants {
 			var others []draft.Value
 			for _, lib := range variant.Host.Libs {

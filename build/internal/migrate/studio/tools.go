@@ -171,7 +171,8 @@ func (t *translator) readLinker() {
 		LinkTimeCodeGeneration LinkIncremental TargetMachine ProgramDatabaseFile RandomizedBaseAddress DataExecutionPrevention
 		LargeAddressAware ImageHasSafeExceptionHandlers SuppressStartupBanner ShowProgress LinkStatus LinkErrorReporting
 		GenerateManifest LinkLibraryDependencies`})
-	t.readLinkTool(t.project.Definitions["cudalink"], tool{shared: &t.Host, settings: []setting{
+	t.readLinkTool(t.project.Definitions["cudalink"], tool{shared: &t.CUDA, settings: []setting{
+		t.options("AdditionalOptions", draft.NVCC),
 		{names: "AdditionalDependencies", entries: msbuild.Value.List, add: t.addLibraries},
 		t.prefixed("AdditionalLibraryDirectories", draft.GCCLink, "-L"),
 	}, inert: "PerformDeviceLink LinkOut GPUDebugInfo Optimization UseHostLibraryDirectories UseHostLibraryDependencies"})

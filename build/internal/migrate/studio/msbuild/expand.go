@@ -2,6 +2,7 @@ package msbuild
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -169,7 +170,7 @@ func (e *evaluator) property(name string, within scope) string {
 		return value.escaped
 	}
 	if template, ok := e.Defaults[key]; ok {
-		if within.condition && !e.toolset && strings.Contains(" outdir intdir targetname targetext ", " "+key+" ") {
+		if within.condition && !e.toolset && slices.Contains([]string{"outdir", "intdir", "targetname", "targetext"}, key) {
 			return ""
 		}
 		return e.expand(template, within)
