@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -22,6 +23,12 @@ func (p *Project) cache() (*graph.Cache, graph.CacheOptions, error) {
 	}
 	o := graph.CacheOptions{Dir: filepath.Join(p.cacheDir(p.Dir()), "objects"), Limit: int64(limit)}
 	return graph.NewCache(o), o, nil
+}
+
+// buildCache is cache with the remote cache behind it.
+func (p *Project) buildCache(_ context.Context) (*graph.Cache, error) {
+	cache, _, err := p.cache()
+	return cache, err
 }
 
 func (p *Project) settle(cache *graph.Cache) {

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,19 +31,21 @@ const cacheFormat = "v1"
 type Cache struct {
 	store        *store.Store
 	limit        int64
+	remote       *Remote
 	hits, misses atomic.Int64
 	failure      atomic.Pointer[error]
 }
 
 // CacheOptions say where a Cache is, and how large it may grow.
 type CacheOptions struct {
-	Dir   string
-	Limit int64 // bytes
+	Dir    string
+	Limit  int64   // bytes
+	Remote *Remote // is asked for what the cache lacks, and offered what it has; may be nil
 }
 
 // NewCache returns a cache, and touches no file yet.
 func NewCache(o CacheOptions) *Cache {
-	return &Cache{store: store.New(filepath.Join(o.Dir, cacheFormat)), limit: o.Limit}
+	return &Cache{store: store.New(filepath.Join(o.Dir, cacheFormat)), limit: o.Limit, remote: o.Remote}
 }
 
 // Settle updates the statistics and keeps the cache within its limit. Call it after a build.
@@ -94,10 +97,10 @@ type cachedOutput struct {
 	Executable bool
 }
 
-func (e *cacheEntry) findings() []finding {
-	findings := make([]finding, len(e.Paths))
-	for i, path := range e.Paths {
-		findings[i] = finding{path, files.Digest(e.Digests[i*len(files.Digest{}):])}
+func findingsOf(paths []string, digests []byte) []finding {
+	findings := make([]finding, len(paths))
+	for i, path := range paths {
+		findings[i] = finding{path, files.Digest(digests[i*len(files.Digest{}):])}
 	}
 	return findings
 }
@@ -116,23 +119,35 @@ func cacheKeyOf(step *Step, inputs []finding) (Digest, bool) {
 	return Hash(words), ok
 }
 
-// restore writes the outputs of the latest result whose findings hold.
-func (c *Cache) restore(key Digest, outputs []string, holds func(finding) bool) (*cacheEntry, bool) {
-	for _, id := range c.store.List(key) {
-		var entry cacheEntry
-		data, ok := c.store.Get(id)
-		if !ok || gob.NewDecoder(bytes.NewReader(data)).Decode(&entry) != nil || entry.Key != key ||
-			len(entry.Outputs) != len(outputs) || len(entry.Digests) != len(entry.Paths)*len(files.Digest{}) {
-			continue
-		}
-		if !slices.ContainsFunc(entry.findings(), func(f finding) bool { return !holds(f) }) && c.write(entry.Outputs, outputs) {
-			c.hits.Add(1)
-			_ = c.store.Append(key, id) // only so that it is tried first
-			return &entry, true
+func (c *Cache) entry(key Digest, id store.ID) (*cacheEntry, bool) {
+	var entry cacheEntry
+	data, ok := c.store.Get(id)
+	return &entry, ok && gob.NewDecoder(bytes.NewReader(data)).Decode(&entry) == nil && entry.Key == key &&
+		len(entry.Digests) == len(entry.Paths)*len(files.Digest{})
+}
+
+// holding yields the results of a key whose findings hold, the latest first.
+func (c *Cache) holding(key Digest, outputs int, holds func(finding) bool) iter.Seq2[store.ID, *cacheEntry] {
+	return func(yield func(store.ID, *cacheEntry) bool) {
+		for _, id := range c.store.List(key) {
+			entry, ok := c.entry(key, id)
+			if ok && len(entry.Outputs) == outputs &&
+				!slices.ContainsFunc(findingsOf(entry.Paths, entry.Digests), func(f finding) bool { return !holds(f) }) && !yield(id, entry) {
+				return
+			}
 		}
 	}
-	c.misses.Add(1)
-	return nil, false
+}
+
+// restore writes the outputs of the latest result whose findings hold. The entry is nil if there is none.
+func (c *Cache) restore(key Digest, outputs []string, holds func(finding) bool) (store.ID, *cacheEntry) {
+	for id, entry := range c.holding(key, len(outputs), holds) {
+		if c.write(entry.Outputs, outputs) {
+			_ = c.store.Append(key, id) // only so that it is tried first
+			return id, entry
+		}
+	}
+	return store.ID{}, nil
 }
 
 func (c *Cache) write(cached []cachedOutput, paths []string) bool {
@@ -149,41 +164,57 @@ func (c *Cache) write(cached []cachedOutput, paths []string) bool {
 }
 
 // keep stores a result. The entry comes without its outputs, which are read from their paths.
-func (c *Cache) keep(key Digest, entry cacheEntry, outputs []string) {
-	if err := c.put(key, entry, outputs); err != nil && !errors.Is(err, errTooLarge) {
+func (c *Cache) keep(key Digest, entry cacheEntry, outputs []string) (id store.ID, kept bool) {
+	var err error
+	if entry.Outputs, err = c.putOutputs(outputs); err == nil {
+		id, err = c.add(key, entry)
+	}
+	if !errors.Is(err, errTooLarge) {
+		c.fail(err)
+	}
+	return id, err == nil
+}
+
+// fail saves the first error for Settle.
+func (c *Cache) fail(err error) {
+	if err != nil {
 		c.failure.CompareAndSwap(nil, &err)
 	}
 }
 
 var errTooLarge = errors.New("the output is too large to cache")
 
-func (c *Cache) put(key Digest, entry cacheEntry, outputs []string) error {
-	for _, path := range outputs {
+func (c *Cache) putOutputs(paths []string) (outputs []cachedOutput, err error) {
+	for _, path := range paths {
 		info, err := os.Stat(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if info.Size() > store.MaxBlob {
-			return errTooLarge
+			return nil, errTooLarge
 		}
 		data, err := os.ReadFile(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		blob, err := c.store.Put(data)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		entry.Outputs = append(entry.Outputs, cachedOutput{blob, info.Mode()&0o100 != 0})
+		outputs = append(outputs, cachedOutput{blob, info.Mode()&0o100 != 0})
 	}
+	return outputs, nil
+}
+
+func (c *Cache) add(key Digest, entry cacheEntry) (store.ID, error) {
 	entry.Key = key
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(entry); err != nil {
-		return err
+		return store.ID{}, err
 	}
 	id, err := c.store.Put(encoded.Bytes())
 	if err != nil {
-		return err
+		return id, err
 	}
-	return c.store.Append(key, id)
+	return id, c.store.Append(key, id)
 }

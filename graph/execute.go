@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/cudabuild/cudabuild/graph/internal/state"
+	"github.com/cudabuild/cudabuild/graph/internal/store"
 	"github.com/cudabuild/cudabuild/internal/files"
 )
 
@@ -39,7 +40,7 @@ func (b *build) execute(ctx context.Context, runner *Runner, release func(error)
 	e := &execution{build: b, job: j, runner: runner, outcome: state.Succeeded}
 	began := time.Now()
 	err := e.prepare()
-	if err == nil && !e.restore() {
+	if err == nil && !e.restore(ctx) {
 		err = e.run(ctx)
 	}
 	release(err)
@@ -79,12 +80,9 @@ func (e *execution) prepare() error {
 			return err
 		}
 	}
-	for _, path := range e.job.Inputs {
-		seen, err := e.look(path)
-		if err != nil {
-			return err
-		}
-		e.inputs = append(e.inputs, finding{path, seen.Digest})
+	var err error
+	if e.inputs, err = e.lookAtAll(e.job.Inputs); err != nil {
+		return err
 	}
 	if err := e.saveUnfinished(e.job, e.inputs); err != nil {
 		return err
@@ -93,6 +91,17 @@ func (e *execution) prepare() error {
 	e.start = now()
 	e.job.started.Store(e.start.exact.UnixNano())
 	return nil
+}
+
+func (s *survey) lookAtAll(paths []string) (findings []finding, err error) {
+	for _, path := range paths {
+		seen, err := s.look(path)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, finding{path, seen.Digest})
+	}
+	return findings, nil
 }
 
 // makeFolder tells the survey of each folder that it makes: a later step may be counting on its absence.
@@ -126,7 +135,7 @@ func (e *execution) outputPaths() []string {
 }
 
 // restore reports whether the cache had the outputs.
-func (e *execution) restore() bool {
+func (e *execution) restore(ctx context.Context) bool {
 	if e.Cache == nil {
 		return false
 	}
@@ -135,11 +144,29 @@ func (e *execution) restore() bool {
 		return false
 	}
 	e.cacheKey = &key
-	entry, ok := e.Cache.restore(key, e.outputPaths(), e.confirms)
-	if ok {
-		e.cached, e.discovered, e.result.Output, e.cost = true, entry.findings(), entry.Messages, Cost{entry.Duration, entry.Memory}
+	id, entry := e.Cache.restore(key, e.outputPaths(), e.confirms)
+	if entry == nil && e.lookupsOf() != nil && e.lookupsOf().await(ctx, key, len(e.job.Outputs)) {
+		id, entry = e.Cache.restore(key, e.outputPaths(), e.confirms)
 	}
-	return ok
+	if entry == nil {
+		e.Cache.misses.Add(1)
+		return false
+	}
+	e.Cache.hits.Add(1)
+	e.cached, e.discovered = true, findingsOf(entry.Paths, entry.Digests)
+	e.result.Output, e.cost = entry.Messages, Cost{entry.Duration, entry.Memory}
+	if e.lookupsOf() != nil && e.lookupsOf().fetched(key) {
+		e.result.Remark = "the remote cache had it"
+	} else {
+		e.share(id)
+	}
+	return true
+}
+
+func (e *execution) share(entry store.ID) {
+	if e.lookupsOf() != nil {
+		e.Cache.remote.offer(e.Cache, *e.cacheKey, entry, !e.cached)
+	}
 }
 
 const retriedRemark = "it was killed for lack of memory, and ran again alone"
@@ -227,7 +254,9 @@ func (e *execution) record() error {
 		for _, f := range e.discovered {
 			entry.Paths, entry.Digests = append(entry.Paths, f.path), append(entry.Digests, f.digest[:]...)
 		}
-		e.Cache.keep(*e.cacheKey, entry, e.outputPaths())
+		if id, kept := e.Cache.keep(*e.cacheKey, entry, e.outputPaths()); kept {
+			e.share(id)
+		}
 	}
 	return e.save(e.job.Name, record, slices.Concat(e.inputs, e.discovered), outputs)
 }

@@ -60,17 +60,22 @@ func markUsed(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
 
 // Get returns a blob, if it is there and whole.
 func (s *Store) Get(id ID) ([]byte, bool) {
+	_, data, ok := s.read(id)
+	return data, ok
+}
+
+func (s *Store) read(id ID) (packed, data []byte, ok bool) {
 	path := s.path(id, blobSuffix)
 	packed, err := os.ReadFile(path)
 	if err != nil {
-		return nil, false
+		return nil, nil, false
 	}
-	data, err := decoder().DecodeAll(packed, nil)
+	data, err = decoder().DecodeAll(packed, nil)
 	if err != nil || blake3.Sum256(data) != id {
-		return nil, false
+		return nil, nil, false
 	}
 	markUsed(path)
-	return data, true
+	return packed, data, true
 }
 
 // Put adds a blob, or repairs it.
@@ -79,9 +84,7 @@ func (s *Store) Put(data []byte) (ID, error) {
 	if _, ok := s.Get(id); ok {
 		return id, nil
 	}
-	packed := encoder().EncodeAll(data, nil)
-	s.added.Add(int64(len(packed)))
-	return id, files.Write(s.path(id, blobSuffix), packed)
+	return id, s.write(id, Pack(data))
 }
 
 // longestList bounds the blobs that are remembered for one key.
