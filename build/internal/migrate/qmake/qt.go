@@ -73,6 +73,9 @@ func (e *evaluation) addModules(modules []lang.Value, uses *scan) {
 		modules = append(modules, lang.Value{Text: "widgets"})
 	}
 	e.tree.need(qt5, uses.removed)
+	if std := e.Host.Std; has("widgets") && draft.Among(std.Text, "c++11 c++14") {
+		e.tree.need(qt5, draft.Value{Text: "Qt 6 needs a newer standard than " + std.Text, At: std.At})
+	}
 	if !has("openglwidgets") {
 		e.tree.need(qt5, uses.openGL)
 	}
