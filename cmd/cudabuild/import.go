@@ -22,7 +22,7 @@ func (a *app) importCommand() *cobra.Command {
 Whatever was changed or not translated is reported, and noted in the manifest. With -n, it is shown and not written.`,
 		Args: atMost(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return []string{"pro", "sln", "vcxproj", "vcproj"}, cobra.ShellCompDirectiveFilterFileExt
+			return []string{"pro", "sln", "slnx", "vcxproj", "vcproj"}, cobra.ShellCompDirectiveFilterFileExt
 		},
 		RunE: a.action(func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {

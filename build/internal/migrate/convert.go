@@ -23,6 +23,8 @@ type converter struct {
 	targets  []*target
 	byOutput map[string]*target // libraries, by their old names in lower case
 	names    namer
+	// lostFolders are the last names of the folders that the project names and that do not exist.
+	lostFolders []string
 
 	disk    draft.Disk
 	tree    *glob.Tree

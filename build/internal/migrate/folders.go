@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/internal/lists"
 )
 
 // addFolders records the include folders that exist.
@@ -36,6 +37,7 @@ func (b *build) folder(v draft.Value, what string) draft.Value {
 	if found := b.locate(v, b.remarks); found != "" && b.isFolder(found) {
 		return draft.Value{Text: found, At: v.At}
 	}
+	b.lostFolders = lists.AppendNew(b.lostFolders, path.Base(v.Text))
 	switch {
 	case draft.HasMarker(v.Text):
 		b.remarks.NotTranslated(v.At, "the %s folder %s depends on a value that is not known here", what, b.withoutRoot(v.Text))

@@ -16,7 +16,7 @@ func (c *converter) hoist() {
 	}
 	for _, e := range c.shared() {
 		i := slices.IndexFunc(c.doc.profiles, func(p *table) bool { return p.name == e.when.profile })
-		if i < 0 && len(c.targets) == 1 || i >= 0 && c.isOverridden(e) {
+		if i < 0 && len(c.targets) == 1 || i >= 0 && c.isOverridden(e, parentOf(c.doc.profiles[i])) {
 			continue
 		}
 		for _, t := range c.targets {
@@ -31,11 +31,11 @@ func (c *converter) hoist() {
 }
 
 // isOverridden reports whether a target has a value that would win over an entry of a profile.
-func (c *converter) isOverridden(e entry) bool {
+func (c *converter) isOverridden(e entry, parent string) bool {
 	return slices.ContainsFunc(c.targets, func(t *target) bool {
 		return slices.ContainsFunc(t.list, func(own entry) bool {
 			rival := e.key.isSingle() || e.key == keyArch || e.key == keyDefines && macroName(own.text) == macroName(e.text)
-			return own.key == e.key && rival && own.when.profile == ""
+			return own.key == e.key && rival && (own.when.profile == "" || own.when.profile == parent)
 		})
 	})
 }

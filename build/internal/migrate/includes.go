@@ -141,7 +141,27 @@ func (c *converter) folderWith(name, near string) string {
 			}
 		}
 	}
+	if best == "" && !c.guessing && headerDep(name) == "" {
+		best = c.folderAbove(name)
+	}
 	return best
+}
+
+// folderAbove looks where a collection of projects keeps their common headers, and in the folders that have moved.
+func (c *converter) folderAbove(name string) string {
+	const mostLevelsUp = 3
+	dir := c.root
+	for range mostLevelsUp {
+		if dir = path.Dir(dir); strings.Count(dir, "/") < 2 {
+			break
+		}
+		for _, child := range slices.Concat(c.lostFolders, []string{"include", "inc", "common", "common/inc"}) {
+			if c.find(draft.Path(dir, child+"/"+name)) != "" {
+				return c.find(path.Join(dir, child))
+			}
+		}
+	}
+	return ""
 }
 
 // isNearer reports whether a shares more folders with a path than b does, or as many and is less deep.

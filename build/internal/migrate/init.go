@@ -48,7 +48,8 @@ type part struct {
 	kind     draft.Kind   // of the target that starts here, if one does
 	only     draft.System // if it is for one system
 	vendored bool
-	pinned   bool // its tests register themselves, so a library would lose them
+	pinned   bool     // its tests register themselves, so a library would lose them
+	owns     []string // what no other part of a program may define
 	needs    []*part
 	users    []*part // the programs that need it
 	library  *draft.Target

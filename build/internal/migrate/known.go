@@ -3,7 +3,6 @@ package migrate
 import (
 	"strings"
 
-	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -101,8 +100,10 @@ var qtClasses = []match{
 	{"qt::Gui", "QGuiApplication$ QImage QPainter QPixmap$ QColor$ QWindow$ QFont QMatrix4x4$ QVector3D$ QOpenGLFunctions$ QOpenGLContext$"},
 	{"qt::OpenGLWidgets", "QOpenGLWidget$"}, {"qt::OpenGL", "QGL QOpenGL"}, {"qt::Network", "QNetwork QTcp QUdp QHostAddress$"},
 	{"qt::Sql", "QSql"}, {"qt::Xml", "QDom"}, {"qt::Test", "QTest$ QSignalSpy$"}, {"qt::Qml", "QQml"}, {"qt::Quick", "QQuick"},
-	{"qt::Core", "QtGlobal$ QtDebug$ QtMath$ QtEndian$ QtAlgorithms$ QtPlugin$"},
+	{"qt::Concurrent", "QtConcurrent"},
 }
+
+const qtModules = "Gui Widgets OpenGL OpenGLWidgets Network Sql Xml Test Qml Quick Svg Charts Multimedia PrintSupport SerialPort DBus"
 
 // headerDep returns the dependency that has a header, or "".
 func headerDep(name string) string {
@@ -113,8 +114,8 @@ func headerDep(name string) string {
 	if dep := firstMatch(first, qtClasses); dep != "" {
 		return dep
 	}
-	if draft.HasAnyPrefix(first, "Qt") {
-		return "qt::" + strings.Replace(first[2:], "ConcurrentRun", "Concurrent", 1)
+	if module, ok := strings.CutPrefix(first, "Qt"); ok && among(module, qtModules) {
+		return "qt::" + module
 	}
 	return "qt::Core"
 }

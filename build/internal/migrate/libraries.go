@@ -37,28 +37,27 @@ func (b *build) addLibraries() {
 		b.addLibrary(lib, folders)
 	}
 	b.addPragmaLibraries()
-	b.dropWizardLibraries()
+	b.settleWizardLibraries()
 	if len(b.texts(keyLibs)) == 0 && !slices.ContainsFunc(b.reach.files, func(s *scanned) bool { return len(s.libraries) > 0 }) {
 		b.take(func(e entry) bool { return e.key == keyLibDirs })
 	}
-	b.tidyDeps()
 }
 
-// dropWizardLibraries drops the libraries that Visual Studio's templates name, if nothing can be using them.
-func (b *build) dropWizardLibraries() {
-	isWizards := func(lib string) bool { return among(lib, wizardLibraries) }
-	if slices.ContainsFunc(b.texts(keyLibs), func(lib string) bool { return !isWizards(lib) && !among(lib, windowsLibraries+" m dl rt") }) {
-		return
-	}
-	for _, t := range b.target.withStaticLibraries() {
-		for _, other := range t.builds {
-			if slices.ContainsFunc(other.reach.files, (*scanned).includesWindows) {
-				return
-			}
+// settleWizardLibraries keeps the libraries that Visual Studio's templates name only if something may use them.
+func (b *build) settleWizardLibraries() {
+	usesWindows := slices.ContainsFunc(b.target.withStaticLibraries(), func(t *target) bool {
+		return slices.ContainsFunc(t.builds, func(other *build) bool { return slices.ContainsFunc(other.reach.files, (*scanned).includesWindows) })
+	})
+	hasPrebuilt := slices.ContainsFunc(b.texts(keyLibs), func(lib string) bool { return !among(lib, windowsLibraries+" m dl rt") })
+	switch {
+	case usesWindows && b.ported && b.target.Kind != deviceImage: // Visual Studio links them unasked
+		for lib := range strings.FieldsSeq("user32 gdi32 advapi32 shell32 ole32") {
+			b.put(keyLibs, draft.Value{Text: lib, At: b.target.At}, onWindows)
 		}
-	}
-	for _, e := range b.take(func(e entry) bool { return e.key == keyLibs && isWizards(e.text) }) {
-		b.remarks.Changed(e.at, "Windows' usual libraries were dropped, since no source includes windows.h")
+	case !usesWindows && !hasPrebuilt:
+		for _, e := range b.take(func(e entry) bool { return e.key == keyLibs && among(e.text, wizardLibraries) }) {
+			b.remarks.Changed(e.at, "Windows' usual libraries were dropped, since no source includes windows.h")
+		}
 	}
 }
 
@@ -126,11 +125,14 @@ func (b *build) addLibrary(lib draft.Value, folders []string) {
 	case among(lower, "stdc++ c gcc gcc_s qtmain qtmaind msvcrt msvcrtd libcmt libcmtd"):
 	case builtinOf(name) != "":
 		b.put(keyDeps, retext(lib, builtinOf(name)), condition{})
+		if strings.HasPrefix(name, "Qt") && len(b.doc.toolchain.texts(keyQt)) == 0 {
+			b.doc.toolchain.put(keyQt, retext(lib, name[len("Qt"):][:1]), condition{})
+		}
 	case among(lower, windowsLibraries):
 		b.put(keyLibs, retext(lib, lower), onWindows)
 		b.put(keyDeps, retext(lib, packageOf(name)), onLinux)
-	case among(name, "m dl rt util"):
-		b.put(keyLibs, named, onLinux)
+	case among(name, "m dl rt"): // a build for Windows skips them
+		b.put(keyLibs, named, condition{})
 	case draft.HasMarker(name):
 		b.remarks.NotTranslated(lib.At, "the library %s depends on a value that is not known here", b.withoutRoot(lib.Text))
 	case forWindows:

@@ -38,7 +38,7 @@ func readerFor(file string) func(string) (*draft.Project, error) {
 	switch strings.ToLower(filepath.Ext(file)) {
 	case ".pro":
 		return qmake.Read
-	case ".sln", ".vcxproj", ".vcproj":
+	case ".sln", ".slnx", ".vcxproj", ".vcproj":
 		return studio.Read
 	}
 	return nil

@@ -75,7 +75,7 @@ const (
 
 // A condition is the `if` of a `when`. Each field may hold several values.
 type condition struct {
-	os, compiler, profile, files string
+	os, compiler, profile, found, files string
 }
 
 const gnuCompilers = "gcc" + separator + "clang"

@@ -1,9 +1,12 @@
 package migrate
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
@@ -47,6 +50,11 @@ func (b *build) addHeaders() {
 				b.put(keyDeps, retext(header.Value, dep), b.packageCondition())
 			}
 		case dep == "openmp" && !b.guessing && !b.reach.mentions("omp_get_thread_num") && !b.reach.mentions("omp_get_wtime"):
+		case dep == "qt::OpenGLWidgets": // Qt 5 has it in Widgets
+			b.put(keyDeps, retext(header.Value, "qt::Widgets"), condition{})
+			if !b.set[fact{key: keyDeps, text: dep}] && !slices.Contains(b.doc.toolchain.texts(keyQt), "5") {
+				b.put(keyDeps, retext(header.Value, dep), condition{found: dep})
+			}
 		case dep != "":
 			b.put(keyDeps, retext(header.Value, dep), condition{})
 		case draft.HasAnyPrefix(name, "helper_", "cutil", "shrutils", "shrqatest"):
@@ -83,14 +91,31 @@ func (b *build) addLanguageNeeds() {
 	if !b.guessing && !b.ported {
 		return
 	}
+	b.addVectorFlags()
 	for _, header := range b.reach.outside {
 		switch {
 		case !header.sure:
 		case b.guessing && among(header.Text, "span concepts ranges numbers bit compare format barrier latch semaphore source_location coroutine"):
 			b.put(keyStd, retext(header.Value, "c++20"), condition{})
 		case header.Text == "math.h" && !slices.ContainsFunc(b.units, func(u *unit) bool { return u.language != toolchain.C }):
-			b.put(keyLibs, retext(header.Value, "m"), onLinux)
+			b.put(keyLibs, retext(header.Value, "m"), condition{})
 		}
+	}
+}
+
+// addVectorFlags lets gcc compile the intrinsics that cl takes with no flag.
+func (b *build) addVectorFlags() {
+	for _, file := range b.reach.files {
+		line := cmp.Or(file.words["__m256"], file.words["__m256d"], file.words["__m256i"])
+		if line == 0 || manifest.IsHeader(file.path) || file.compiles(line, b.reach.defined) != surely {
+			continue
+		}
+		k := keyCXXFlags
+		if path.Ext(file.path) == ".c" {
+			k = keyCFlags
+		}
+		b.put(k, draft.Value{Text: "-mavx2" + separator + "-mfma", At: file.place(line)}, condition{compiler: gnuCompilers, files: file.path})
+		b.remarks.Changed(file.place(line), "-mavx2 and -mfma were added, which gcc and clang need for these intrinsics")
 	}
 }
 

@@ -17,7 +17,7 @@ func (s *survey) readParts() {
 		for file := range p.reach.included {
 			included[file] = included[file] || file != p.path
 		}
-		p.kind, p.only = s.kindOf(p), p.system()
+		p.kind, p.only, p.owns = s.kindOf(p), p.system(), p.exclusive(p.reach.defined)
 	}
 	s.parts = slices.DeleteFunc(s.parts, func(p *part) bool { return included[p.path] || p.vendored && p.kind != "" })
 	s.definers = map[string][]*part{}

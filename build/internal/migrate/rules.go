@@ -35,7 +35,7 @@ func (b *build) addStep(rule draft.Rule, outputs []string) string {
 		command[i] = b.argument(word, rule, i == 0)
 	}
 	whole := strings.Join(slices.Concat(command, outputs), " ")
-	if len(command) == 0 || len(outputs) == 0 || draft.HasMarker(strings.NewReplacer(draft.Input, "", draft.Output, "").Replace(whole)) {
+	if len(command) == 0 || command[0] == "" || strings.Contains(whole, separator) || len(outputs) == 0 || draft.HasMarker(strings.NewReplacer(draft.Input, "", draft.Output, "").Replace(whole)) {
 		b.remarks.NotTranslated(rule.At, "the rule %s depends on a value that is not known here", strings.Join(rule.Command, " "))
 		return ""
 	}

@@ -16,8 +16,9 @@ func (b *build) translate() {
 		b.put(keySources, u.Path, condition{})
 		b.addFileSettings(u)
 	}
-	b.addHeaders()
 	b.addLibraries()
+	b.addHeaders()
+	b.tidyDeps()
 	b.addRules()
 	b.addDefines()
 	b.addStandards()
@@ -195,14 +196,27 @@ func (b *build) addStandards() {
 	}
 }
 
+// addFastMath spares the side that did not have it.
+func (b *build) addFastMath() {
+	onHost, onDevice := b.Host.FastMath.Text == "true", b.CUDA.FastMath.Text == "true"
+	switch {
+	case onHost && (onDevice || len(b.side(true)) == 0):
+		b.put(keyFastMath, b.Host.FastMath, condition{})
+	case onHost:
+		for _, u := range b.side(false) {
+			if u.Settings.FastMath.Text != "false" {
+				b.put(keyFastMath, b.Host.FastMath, condition{files: u.Path.Text})
+			}
+		}
+	case onDevice && len(b.side(true)) > 0:
+		b.put(keyCUDAFlags, retext(b.CUDA.FastMath, "--use_fast_math"), condition{})
+	}
+}
+
 // addOptimization keeps only what the profile does not give.
 func (b *build) addOptimization() {
 	host := &b.Host
-	if host.FastMath.Text == "true" {
-		b.put(keyFastMath, host.FastMath, condition{})
-	} else if b.CUDA.FastMath.Text == "true" {
-		b.put(keyCUDAFlags, retext(b.CUDA.FastMath, "--use_fast_math"), condition{})
-	}
+	b.addFastMath()
 	switch {
 	case b.CUDA.LTO.Text == "true" || host.LTO.Text == "true" && !b.ported:
 		b.put(keyLTO, cmp.Or(unless(host.LTO, "", "false"), b.CUDA.LTO), condition{})

@@ -70,7 +70,6 @@ func resolveAll(dir string) error {
 		for _, profile := range workspace.Profiles() {
 			_, err := workspace.Resolve(manifest.Context{
 				Profile: profile, OS: system[0], Compiler: system[1], Builtins: deps.BuiltinNames(),
-				Output: func(_ manifest.Kind, name string) string { return "out/" + name },
 			})
 			if err != nil {
 				return err
