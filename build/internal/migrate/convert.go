@@ -88,7 +88,7 @@ func (c *converter) survey(project *draft.Project) {
 			}
 			for _, f := range v.Files {
 				common := commonFolder(c.top, f.Path.Text)
-				if common != c.top && strings.Count(common, "/") >= max(2, strings.Count(c.root, "/")-mostLevelsUp) && c.find(f.Path.Text) != "" {
+				if common != c.top && strings.Count(common, "/") >= max(1, strings.Count(c.root, "/")-mostLevelsUp) && c.find(f.Path.Text) != "" {
 					c.top = common
 				}
 			}
@@ -173,11 +173,9 @@ func (c *converter) dropEmptyTargets() {
 		}
 	}
 	for _, t := range c.targets {
-		for i := 0; i < len(t.uses); i++ {
-			if isEmpty(t.uses[i]) {
-				for _, further := range t.uses[i].uses {
-					t.use(further)
-				}
+		for _, dep := range t.reachable(isEmpty)[1:] {
+			for _, further := range dep.uses {
+				t.use(further)
 			}
 		}
 	}

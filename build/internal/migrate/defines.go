@@ -39,6 +39,7 @@ func (b *build) addDefines() {
 		b.shareDefines(whole[i], whole[1-i], side, others)
 	}
 	b.neutraliseDeclspec()
+	b.defineKeywords()
 	if b.profile == release && !b.guessing && !b.hasDefine("NDEBUG") && (b.reach.mentions("assert") || b.reach.mentions("NDEBUG")) {
 		b.remarks.Changed(b.target.At, "the release profile defines NDEBUG, which turns assert off; the project did not")
 	}
@@ -125,9 +126,25 @@ func (b *build) neutraliseDeclspec() {
 	for _, file := range b.reach.files {
 		line := file.words["__declspec"]
 		if b.ported && line > 0 && file.words["dllexport"]+file.words["dllimport"] > 0 && file.words["_WIN32"]+file.words["WIN32"]+file.words["_MSC_VER"] == 0 {
-			b.put(keyDefines, draft.Value{Text: "__declspec(x)=", At: file.place(line)}, condition{os: string(draft.Linux)})
+			b.put(keyDefines, draft.Value{Text: "__declspec(x)=", At: file.place(line)}, onLinux)
 			b.remarks.Changed(file.place(line), "__declspec is defined as nothing on Linux, where all symbols are exported")
 			return
+		}
+	}
+}
+
+// defineKeywords lets gcc read the keywords that only cl has.
+func (b *build) defineKeywords() {
+	for _, define := range []string{"__int64=long long", "__int32=int", "__forceinline=inline", "__stdcall=", "__cdecl="} {
+		name := macroName(define)
+		usesIt := func(s *scanned) bool { return s.words[name] > 0 && s.compiles(s.words[name], b.reach.defined) == surely }
+		declaresIt := func(s *scanned) bool { // a typedef would break
+			return s.words[name] > 0 && s.words["_WIN32"]+s.words["WIN32"]+s.words["_MSC_VER"]+s.words["__GNUC__"] > 0
+		}
+		if i := slices.IndexFunc(b.reach.files, usesIt); i >= 0 && b.ported && !b.reach.defined[name] && !slices.ContainsFunc(b.reach.files, declaresIt) {
+			at := b.reach.files[i].place(b.reach.files[i].words[name])
+			b.put(keyDefines, draft.Value{Text: define, At: at}, onLinux)
+			b.remarks.Changed(at, "%s is a macro on Linux, whose compilers lack it", name)
 		}
 	}
 }

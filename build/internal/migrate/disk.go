@@ -48,12 +48,12 @@ func (c *converter) locate(v draft.Value, remarks *draft.Remarks) string {
 
 // relative returns a path from the manifest's folder, unless it is far from the project.
 func (c *converter) relative(name string) string {
-	const mostLevelsUp = 4
+	const mostLevelsUp = 4 // and fewer when the two share little, as /opt/a and /opt/b/c do
 	rel, err := filepath.Rel(c.root, name)
 	if rel = filepath.ToSlash(rel); err != nil || draft.HasMarker(name) {
 		return name
 	}
-	if !isWithin(name, c.top) && (strings.Count(commonFolder(name, c.root), "/") < 2 || strings.Count(rel, "../") > mostLevelsUp) {
+	if !isWithin(name, c.top) && strings.Count(rel, "../") > min(mostLevelsUp, 2*strings.Count(commonFolder(name, c.root), "/")-1) {
 		return name
 	}
 	return rel

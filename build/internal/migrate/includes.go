@@ -99,9 +99,9 @@ func (w *walker) include(from *scanned, include mention, chance likelihood) {
 	switch {
 	case chance != surely:
 	case file != "" && !exact:
-		w.reach.remarks.NotTranslated(at, `#include "%s" has the wrong letter case for Linux: the file is %s; correct the source`, include.name, w.relative(file))
+		w.remarks.NotTranslated(at, `#include "%s" has the wrong letter case for Linux: the file is %s; correct the source`, include.name, w.relative(file))
 	case strings.Contains(include.name, `\`):
-		w.reach.remarks.NotTranslated(at, `#include "%s" has a backslash, which only Windows reads; write / in the source`, include.name)
+		w.remarks.NotTranslated(at, `#include "%s" has a backslash, which only Windows reads; write / in the source`, include.name)
 	}
 	if file == "" {
 		w.outside = append(w.outside, outsideHeader{draft.Value{Text: name, At: at}, chance == surely})

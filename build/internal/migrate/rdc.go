@@ -35,10 +35,15 @@ func (c *converter) inferRDC() {
 }
 
 func (t *target) withStaticLibraries() []*target {
+	return t.reachable(func(dep *target) bool { return dep.Kind == draft.Static })
+}
+
+// reachable returns a target, and then those that it uses through dependencies of one sort.
+func (t *target) reachable(through func(*target) bool) []*target {
 	all := []*target{t}
 	for i := 0; i < len(all); i++ {
 		for _, dep := range all[i].uses {
-			if dep.Kind == draft.Static && !slices.Contains(all, dep) {
+			if through(dep) && !slices.Contains(all, dep) {
 				all = append(all, dep)
 			}
 		}

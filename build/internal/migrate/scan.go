@@ -106,7 +106,7 @@ func (s *scanned) readDirectives(text string) {
 
 func (s *scanned) readDirective(d source.Directive, words []string, open *guard) {
 	switch {
-	case d.Keyword == "include" && d.Rest != "" && strings.Contains(`"<`, d.Rest[:1]):
+	case d.Keyword == "include" && draft.HasAnyPrefix(d.Rest, `"`, "<"):
 		if end := strings.IndexAny(d.Rest[1:], `">`); end > 0 {
 			s.includes = append(s.includes, mention{d.Rest[1 : 1+end], d.Line, d.Rest[0] == '"'})
 		}
