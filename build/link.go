@@ -85,7 +85,7 @@ func (pl *plan) addLink(target *manifest.Target, l label, command toolchain.Comm
 	}
 	if !pl.options.NoCheck {
 		check := pl.newCheckAction(target, action)
-		before = []*graph.Step{pl.add(&graph.Step{Name: check.name(), Inputs: inputs, Action: check})}
+		before = []*graph.Step{pl.add(&graph.Step{Name: check.name(), Inputs: inputs, After: pl.readAhead(target), Action: check})}
 	}
 	return before, pl.add(&graph.Step{Name: action.name(), Inputs: inputs, After: slices.Clone(before), Outputs: outputs, Action: action, Guess: linkGuess})
 }

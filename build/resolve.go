@@ -65,7 +65,7 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 	}
 	var tried []string
 	for {
-		r.Resolution, err = p.manifest.Resolve(target)
+		r.Resolution, err = p.resolveWithOneQt(ctx, tools, target)
 		if consulted && r.noToolkit != nil && !errors.Is(r.noToolkit, toolchain.ErrNoToolkit) {
 			return nil, r.noToolkit
 		}

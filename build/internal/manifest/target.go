@@ -35,7 +35,7 @@ type Target struct {
 	At             problem.Place
 	Dir            string // its manifest's folder
 	Sources        []Source
-	Listed         []string  // what sources matches and no compiler takes: headers, and Qt's .ui and .qrc files
+	Listed         []string  // what sources matches and no compiler takes: headers, Qt's forms and resources, Python files
 	Settings       *Settings // those of a source that no `files` condition matches
 	Deps           []*Target // its own, public or not
 	Uses           []*Target // those whose files it only names, through ${target.NAME}; they may depend on it
