@@ -19,6 +19,7 @@ import (
 // A session is the caller's side of the work: its environment, and its ear for events.
 type session struct {
 	options Options
+	remote  remoteCache
 	mutex   sync.Mutex
 	noted   []string
 	opened  *graph.Workspace // by the latest build
@@ -29,7 +30,9 @@ func newSession(o Options) *session {
 		o.Env = os.Environ()
 	}
 	o.Log = cmp.Or(o.Log, zap.NewNop())
-	return &session{options: o}
+	remote := remoteCache{env: o.Env}
+	o.Env = withoutCredentials(o.Env)
+	return &session{options: o, remote: remote}
 }
 
 func (s *session) emit(event Event) {

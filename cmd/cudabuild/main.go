@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -22,6 +23,7 @@ const (
 func main() {
 	// Most of what a build allocates lives until it ends, so early collections only cost time.
 	debug.SetGCPercent(400)
+	log.SetOutput(io.Discard) // net/http would print what a faulty server sends unasked
 	os.Exit(execute(os.Args[1:]))
 }
 
