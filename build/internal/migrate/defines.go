@@ -137,7 +137,9 @@ func (b *build) neutraliseDeclspec() {
 func (b *build) defineKeywords() {
 	for _, define := range []string{"__int64=long long", "__int32=int", "__forceinline=inline", "__stdcall=", "__cdecl="} {
 		name := macroName(define)
-		usesIt := func(s *scanned) bool { return s.words[name] > 0 && s.compiles(s.words[name], b.reach.defined) == surely }
+		usesIt := func(s *scanned) bool {
+			return s.words[name] > 0 && s.compiles(s.words[name], b.reach.defined) == surely
+		}
 		declaresIt := func(s *scanned) bool { // a typedef would break
 			return s.words[name] > 0 && s.words["_WIN32"]+s.words["WIN32"]+s.words["_MSC_VER"]+s.words["__GNUC__"] > 0
 		}
