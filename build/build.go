@@ -24,9 +24,10 @@ type Request struct {
 	NoCache   bool     // neither read nor write the cache
 	// Staged runs the stages of each nvcc compile as steps of their own. Nil leaves it to the manifest, and then means
 	// true only under Watch.
-	Staged *bool
-	Strict bool        // the check's warnings are errors
-	Tests  TestOptions // count only where tests are run
+	Staged   *bool
+	Strict   bool        // the check's warnings are errors
+	Executor Executor    // where sources are compiled; with Slurm, Jobs limits the compiles there
+	Tests    TestOptions // count only where tests are run
 
 	implied bool // the user did not name Targets, so some may be left out by their conditions
 }
@@ -126,7 +127,7 @@ func (p *Project) open() (*graph.Workspace, error) {
 
 // planGoals returns a plan whose wanted targets can all be built.
 func (p *Project) planGoals(ctx context.Context, o Request, pick goalPicker) (*plan, error) {
-	if err := p.CheckTargets(o.Targets); err != nil {
+	if err := cmp.Or(o.Executor.check(), p.CheckTargets(o.Targets)); err != nil {
 		return nil, err
 	}
 	pl, err := p.plan(ctx, o)
@@ -149,10 +150,10 @@ func (p *Project) planGoals(ctx context.Context, o Request, pick goalPicker) (*p
 // execute runs the plan's goals. If follow is not nil, it sees the workspace and may add to the options first.
 func (pl *plan) execute(ctx context.Context, r *reporter, follow func(*graph.Workspace, *graph.RunOptions)) (*Summary, error) {
 	p, o := pl.project, pl.options
-	run := graph.RunOptions{Goals: pl.goals, Jobs: o.Jobs, KeepGoing: o.KeepGoing, DryRun: o.DryRun, Observe: r.observe}
+	run := graph.RunOptions{Goals: pl.goals, Jobs: o.Jobs, KeepGoing: o.KeepGoing, DryRun: o.DryRun, Slurm: pl.slurm(), Observe: r.observe}
 	run.Env = append(slices.Clip(pl.tools.Env()), buildingVariable+"="+p.Dir())
 	if !o.NoCache {
-		cache, _, err := p.cache()
+		cache, err := p.buildCache(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -1,11 +1,9 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +21,7 @@ type RunOptions struct {
 	KeepGoing bool  // after a failure, still run what does not depend on it
 	DryRun    bool
 	Cache     *Cache      // may be nil
+	Slurm     *Slurm      // may be nil
 	Env       []string    // of processes; nil means this one's
 	Observe   func(Event) // called on Run's own goroutine
 
@@ -42,6 +41,8 @@ type build struct {
 	progress
 	parent   *job // the step that this build is part of, if any
 	pool     *pool
+	lookups  *lookups // nil without a remote cache
+	cluster  *cluster // nil unless steps may run elsewhere
 	messages chan message
 	began    atomic.Int64 // when the files were last surveyed
 
@@ -50,6 +51,7 @@ type build struct {
 	byIndex []job
 	active  map[*job]bool // waiting for a slot, or running
 	due     []*ticket     // not yet in the pool
+	leaving []*ticket     // not yet in the cluster's pool
 	freed   []*ticket     // not yet back in the pool
 	failed  bool
 }
@@ -93,6 +95,9 @@ func (w *Workspace) Run(ctx context.Context, g *Graph, o RunOptions) error {
 	}
 	b.pool, b.Env = newPool(max(o.Jobs, 0), o.Memory, o.Env), machine.WithoutJobserver(o.Env)
 	defer b.pool.close()
+	if o.Slurm != nil {
+		return b.loopWithSlurm(ctx)
+	}
 	return b.loop(ctx)
 }
 
@@ -104,9 +109,14 @@ func newBuild(w *Workspace, o RunOptions) *build {
 }
 
 func (b *build) loop(ctx context.Context) error {
+	defer b.beginLookups(ctx)()
 	b.judgeFirst(ctx)
 	for {
 		b.pool.exchange(b.freed, b.due)
+		if b.cluster != nil {
+			b.cluster.seats.exchange(nil, b.leaving)
+			b.leaving = nil
+		}
 		if b.freed, b.due = nil, nil; len(b.active) == 0 {
 			break
 		}
@@ -144,10 +154,15 @@ func (b *build) judge(ctx context.Context, j *job) {
 	}
 	b.log.Debug("step is due", zap.String("step", j.Name), zap.String("reason", j.reason))
 	ctx, j.cancel = context.WithCancel(ctx)
+	b.lookUpAhead(ctx, j.Step)
 	stopped := b.stopped
 	j.ticket = b.ticketFor(j)
 	j.ticket.grant = func() { go b.work(ctx, j, stopped) }
-	b.active[j], b.due = true, append(b.due, j.ticket)
+	if b.active[j], j.portable = true, b.cluster != nil && isPortable(j.Action); j.portable {
+		j.ticket.memory, b.leaving = 0, append(b.leaving, j.ticket) // the nodes count their own memory
+	} else {
+		b.due = append(b.due, j.ticket)
+	}
 }
 
 func (b *build) release(ctx context.Context, waiting ...*job) {
@@ -161,6 +176,9 @@ func (b *build) release(ctx context.Context, waiting ...*job) {
 // work runs with a slot of the pool.
 func (b *build) work(ctx context.Context, j *job, stopped *atomic.Bool) {
 	runner := &Runner{build: b, job: j, slots: []*ticket{j.ticket}}
+	if j.portable {
+		defer b.cluster.seats.exchange(runner.takeSlots(), nil)
+	}
 	if stopped.Load() || ctx.Err() != nil {
 		b.messages <- message{job: j, slots: runner.takeSlots()}
 		return
@@ -175,6 +193,7 @@ func (b *build) work(ctx context.Context, j *job, stopped *atomic.Bool) {
 			b.pool.exchange(runner.takeSlots(), nil)
 		}
 	})
+	event.Host = runner.host
 	b.messages <- message{j, &event, runner.takeSlots()}
 }
 
@@ -197,7 +216,10 @@ func (b *build) receive(ctx context.Context, m message) {
 		b.count(j, j.counted && j.successor == nil)
 	case m.event.Status == Failed:
 		b.failed, j.successor = true, nil
-		b.stopped.CompareAndSwap(false, b.stopsOnFailure(j))
+		if b.stopsOnFailure(j) {
+			b.stopped.Store(true)
+			b.abandonQueue()
+		}
 	case m.event.Status != Interrupted:
 		b.release(ctx, j.dependents...)
 	}
@@ -213,7 +235,7 @@ func (b *build) report(j *job, event Event) {
 	b.note(j, event)
 	if b.Observe != nil && (!j.Quiet || event.Status == Failed) {
 		event.Step, event.Reason, event.Done, event.Total = j.Step, j.reason+event.Reason, b.done, b.total
-		event.Left = b.left(cmp.Or(max(b.Jobs, 0), runtime.GOMAXPROCS(0)))
+		event.Left = b.left(b.width())
 		b.Observe(event)
 	}
 }
