@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -14,26 +15,39 @@ import (
 
 const defaultCacheSize = "10GB"
 
-// cache returns the user's cache of compiled objects.
-func (p *Project) cache() (*graph.Cache, graph.CacheOptions, error) {
+// cacheOptions describe the user's cache of compiled objects.
+func (p *Project) cacheOptions() (graph.CacheOptions, error) {
 	text := cmp.Or(p.getenv("CUDABUILD_CACHE_SIZE"), defaultCacheSize)
 	limit, err := humanize.ParseBytes(text)
 	if err != nil || limit > math.MaxInt64 {
-		return nil, graph.CacheOptions{}, usage(fmt.Sprintf("CUDABUILD_CACHE_SIZE is %q, which is no size", text), "write it like 500MB or 20G")
+		return graph.CacheOptions{}, usage(fmt.Sprintf("CUDABUILD_CACHE_SIZE is %q, which is no size", text), "write it like 500MB or 20G")
 	}
-	o := graph.CacheOptions{Dir: filepath.Join(p.cacheDir(p.Dir()), "objects"), Limit: int64(limit)}
-	return graph.NewCache(o), o, nil
+	return graph.CacheOptions{Dir: filepath.Join(p.cacheDir(p.Dir()), "objects"), Limit: int64(limit)}, nil
 }
 
-// buildCache is cache with the remote cache behind it.
-func (p *Project) buildCache(_ context.Context) (*graph.Cache, error) {
-	cache, _, err := p.cache()
-	return cache, err
+// buildCache returns the cache for a build, with the remote cache behind it. Pass it to settle afterwards.
+func (p *Project) buildCache(ctx context.Context) (*graph.Cache, error) {
+	o, err := p.cacheOptions()
+	if err != nil {
+		return nil, err
+	}
+	if p.watchID == "" || p.remote.server == nil {
+		if p.remote.server, err = p.openRemote(ctx); err != nil {
+			return nil, err
+		}
+	}
+	o.Remote = p.remote.server
+	return graph.NewCache(o), nil
 }
 
 func (p *Project) settle(cache *graph.Cache) {
 	if cache == nil {
 		return
+	}
+	if p.watchID == "" && p.remote.server != nil {
+		slow := time.AfterFunc(2*time.Second, func() { p.note("waiting for uploads to finish") })
+		p.remote.server.Close() // first, since trimming could remove what is still to be sent
+		slow.Stop()
 	}
 	if err := cache.Settle(); err != nil {
 		p.note("the cache could not be written, which only costs time: " + err.Error())
@@ -59,10 +73,10 @@ func ClearCache(o Options) (CacheStats, error) { return withCache(o, (*graph.Cac
 
 func withCache(o Options, do func(*graph.Cache) (graph.CacheStats, error)) (CacheStats, error) {
 	p, _, _ := loadIfAny(o)
-	cache, options, err := p.cache()
+	options, err := p.cacheOptions()
 	if err != nil {
 		return CacheStats{}, err
 	}
-	s, err := do(cache)
+	s, err := do(graph.NewCache(options))
 	return CacheStats{Dir: options.Dir, Bytes: s.Bytes, Limit: options.Limit, Entries: s.Entries, Hits: s.Hits, Misses: s.Misses}, err
 }

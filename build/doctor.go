@@ -55,6 +55,7 @@ func Doctor(ctx context.Context, o Options) []Finding {
 		d.examineTargets(pl)
 	}
 	d.add("cache", p.cacheDir(p.Dir()), nil)
+	d.examineRemote(ctx, p.session)
 	return d.findings
 }
 

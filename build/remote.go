@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"context"
 	"crypto/x509"
 	"encoding/base64"
 	"fmt"
@@ -49,6 +50,19 @@ func withoutCredentials(env []string) []string {
 func (r *remoteCache) getenv(name string) string {
 	value, _ := process.LookupEnv(r.env, name)
 	return strings.Trim(value, "\r\n")
+}
+
+// openRemote returns nil if there is none to use.
+func (s *session) openRemote(ctx context.Context) (*graph.Remote, error) {
+	if s.options.Offline || s.remote.getenv(remoteVariable) == "" {
+		return nil, nil
+	}
+	o, err := s.remote.options()
+	if err != nil {
+		return nil, err
+	}
+	o.Warn = func(err error) { s.emit(Event{Problem: remoteWarning(o.URL, err)}) }
+	return graph.NewRemote(ctx, o), nil
 }
 
 func remoteWarning(address *url.URL, err error) *Problem {
@@ -123,4 +137,29 @@ func (r *remoteCache) authorization(inURL *url.Userinfo) (string, error) {
 		return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password)), nil
 	}
 	return "", nil
+}
+func (d *doctor) examineRemote(ctx context.Context, s *session) {
+	const topic = "remote cache"
+	if s.remote.getenv(remoteVariable) == "" {
+		return
+	}
+	o, err := s.remote.options()
+	if err != nil {
+		d.add(topic, "", err)
+		return
+	}
+	text := fmt.Sprintf("%s, %s", o.URL, cmp.Or(s.remote.getenv(modeVariable), "read-write"))
+	if o.Authorization != "" {
+		text += ", with credentials"
+	}
+	if s.options.Offline {
+		d.add(topic, text+"; not asked under --offline", nil)
+		return
+	}
+	remote := graph.NewRemote(ctx, o)
+	defer remote.Close()
+	if err = remote.Check(ctx); err != nil {
+		err = remoteWarning(o.URL, err)
+	}
+	d.add(topic, text, err)
 }

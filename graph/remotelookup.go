@@ -70,7 +70,7 @@ func (b *build) lookUpAhead(ctx context.Context, step *Step) {
 			return
 		}
 		for range b.Cache.holding(key, len(step.Outputs), b.confirms) {
-			return
+			return // there is one
 		}
 		<-l.start(key, len(step.Outputs)).done
 	})
