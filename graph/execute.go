@@ -145,7 +145,7 @@ func (e *execution) restore(ctx context.Context) bool {
 	}
 	e.cacheKey = &key
 	id, entry := e.Cache.restore(key, e.outputPaths(), e.confirms)
-	if entry == nil && e.lookupsOf() != nil && e.lookupsOf().await(ctx, key, len(e.job.Outputs)) {
+	if entry == nil && e.lookups != nil && e.lookups.await(ctx, key, len(e.job.Outputs)) {
 		id, entry = e.Cache.restore(key, e.outputPaths(), e.confirms)
 	}
 	if entry == nil {
@@ -155,7 +155,7 @@ func (e *execution) restore(ctx context.Context) bool {
 	e.Cache.hits.Add(1)
 	e.cached, e.discovered = true, findingsOf(entry.Paths, entry.Digests)
 	e.result.Output, e.cost = entry.Messages, Cost{entry.Duration, entry.Memory}
-	if e.lookupsOf() != nil && e.lookupsOf().fetched(key) {
+	if e.lookups != nil && e.lookups.fetched(key) {
 		e.result.Remark = "the remote cache had it"
 	} else {
 		e.share(id)
@@ -164,7 +164,7 @@ func (e *execution) restore(ctx context.Context) bool {
 }
 
 func (e *execution) share(entry store.ID) {
-	if e.lookupsOf() != nil {
+	if e.lookups != nil {
 		e.Cache.remote.offer(e.Cache, *e.cacheKey, entry, !e.cached)
 	}
 }

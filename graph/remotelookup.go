@@ -46,7 +46,7 @@ func (b *build) beginLookups(ctx context.Context) (end func()) {
 		l.fault(l.wanted, errors.New("waiting for it took longer than it saved"), &l.all)
 		l.abandon()
 	}
-	pendingLookups.Store(b, l)
+	b.lookups = l
 	return func() {
 		l.abandon()
 		l.running.Wait()
@@ -55,7 +55,7 @@ func (b *build) beginLookups(ctx context.Context) (end func()) {
 
 // lookUpAhead asks for the result of a step that is due, unless the local cache has it.
 func (b *build) lookUpAhead(ctx context.Context, step *Step) {
-	l := b.lookupsOf()
+	l := b.lookups
 	if _, cacheable := step.Action.(Cacheable); l == nil || !cacheable {
 		return
 	}
@@ -189,12 +189,4 @@ func (l *lookups) downloadOutput(output remote.Output) (stored bool, err error) 
 	}
 	l.build.Cache.fail(err)
 	return err == nil, nil
-}
-
-var pendingLookups sync.Map
-
-func (b *build) lookupsOf() *lookups {
-	l, _ := pendingLookups.Load(b)
-	found, _ := l.(*lookups)
-	return found
 }
