@@ -1,4 +1,4 @@
-// Package testenv finds the real tools that tests run.
+// Package testenv gives tests the real tools that they run, and their files.
 package testenv
 
 import (
