@@ -2,9 +2,10 @@ package toolchain
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // An Arch is one entry of a list of GPU architectures.
@@ -38,7 +39,7 @@ type gpuName struct {
 
 func (g gpuName) String() string { return strconv.Itoa(g.number) + g.suffix }
 
-var archPattern = regexp.MustCompile(`^(sm_?|compute_)?([1-9][0-9]?)\.?([0-9])([af]?)(-real|-virtual|\+ptx)?$`)
+var archPattern = lazy.Regexp(`^(sm_?|compute_)?([1-9][0-9]?)\.?([0-9])([af]?)(-real|-virtual|\+ptx)?$`)
 
 // ParseArch reads "90", "sm_90", "9.0", "90a", "90-real", "90-virtual", "9.0+PTX", "native", "all-major" or "all".
 func ParseArch(text string) (Arch, error) {
@@ -46,7 +47,7 @@ func ParseArch(text string) (Arch, error) {
 	if lower == archNative || lower == archAllMajor || lower == archAll {
 		return Arch{keyword: lower}, nil
 	}
-	match := archPattern.FindStringSubmatch(lower)
+	match := archPattern().FindStringSubmatch(lower)
 	if match == nil {
 		return Arch{}, &Error{
 			Cause: fmt.Sprintf("%q is not a GPU architecture", text),

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/toolchain/internal/environ"
 	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
 )
@@ -107,7 +108,7 @@ func (f *Finder) compiler(ctx context.Context, language Language, wanted choice)
 	}
 	question := slices.Concat([]string{"compiler", string(language), path}, f.env.Only(searchVariables...), f.env.Only(msvcVariables...), f.env.Only("PATH"))
 	likely, other, what := dialect(gnu{}), dialect(msvc{}), "GCC or Clang"
-	if microsoftName.MatchString(filepath.Base(path)) {
+	if microsoftName().MatchString(filepath.Base(path)) {
 		likely, other, what = other, likely, "cl or clang-cl"
 	}
 	answer, err := probe.Ask(f.probes, question, func() (compilerFacts, []string, error) {
@@ -137,11 +138,11 @@ func unusable(ctx context.Context, what string, err error) error {
 	return &Error{Cause: fmt.Sprintf("%s: %v", what, err), Fix: "repair it, or choose another; `cudabuild doctor` shows what was found"}
 }
 
-var compilerNamePattern = regexp.MustCompile(`^(g|clang)\+\+(-[0-9.]+)?$`)
+var compilerNamePattern = lazy.Regexp(`^(g|clang)\+\+(-[0-9.]+)?$`)
 
 // installedCompilers returns the names of the C++ compilers on PATH.
 func (f *Finder) installedCompilers() []string {
-	return f.programsMatching(compilerNamePattern)
+	return f.programsMatching(compilerNamePattern())
 }
 
 // programsMatching returns names on PATH, so ordered that of two that differ in a number the higher comes first.
@@ -159,11 +160,11 @@ func (f *Finder) programsMatching(pattern *regexp.Regexp) []string {
 	return slices.Compact(names)
 }
 
-var digitsPattern = regexp.MustCompile(`[0-9]+`)
+var digitsPattern = lazy.Regexp(`[0-9]+`)
 
 func newestFirst(a, b string) int {
 	pad := func(digits string) string { return fmt.Sprintf("%010s", digits) }
-	return strings.Compare(digitsPattern.ReplaceAllStringFunc(b, pad), digitsPattern.ReplaceAllStringFunc(a, pad))
+	return strings.Compare(digitsPattern().ReplaceAllStringFunc(b, pad), digitsPattern().ReplaceAllStringFunc(a, pad))
 }
 
 var cNames = strings.NewReplacer("clang++", "clang", "g++", "gcc", "c++", "cc")

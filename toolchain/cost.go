@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 var (
-	heavyLibrary = regexp.MustCompile(`(?m)^\s*#\s*include\s*[<"](thrust|cub|cutlass|cute|torch|ATen|Eigen|boost|pybind11)/`)
-	ownHeader    = regexp.MustCompile(`(?m)^\s*#\s*include\s*"([^"]+)"`)
+	heavyLibrary = lazy.Regexp(`(?m)^\s*#\s*include\s*[<"](thrust|cub|cutlass|cute|torch|ATen|Eigen|boost|pybind11)/`)
+	ownHeader    = lazy.Regexp(`(?m)^\s*#\s*include\s*"([^"]+)"`)
 )
 
 // Estimate guesses a compile's time and peak memory from its source and, for CUDA, its own headers. It only has to rank
@@ -29,7 +30,7 @@ func (r *Recipe) Estimate(source string) (time.Duration, int64) {
 	if r.language == CUDA {
 		duration, memory, text = duration+time.Second, 300*megabyte, r.withOwnHeaders(source, text)
 	}
-	if heavyLibrary.Match(text) {
+	if heavyLibrary().Match(text) {
 		duration, memory = duration*3+8*time.Second, 1000*megabyte
 	}
 	if r.language == CUDA {
@@ -41,7 +42,7 @@ func (r *Recipe) Estimate(source string) (time.Duration, int64) {
 func (r *Recipe) withOwnHeaders(source string, text []byte) []byte {
 	const mostHeaders = 10
 	dirs := slices.Concat([]string{filepath.Dir(source)}, r.device.preprocessor.include)
-	for _, match := range ownHeader.FindAllSubmatch(text, mostHeaders) {
+	for _, match := range ownHeader().FindAllSubmatch(text, mostHeaders) {
 		for _, dir := range dirs {
 			if header, err := os.ReadFile(r.toolchain.abs(filepath.Join(dir, string(match[1])))); err == nil {
 				text = slices.Concat(text, []byte("\n"), header)
@@ -54,13 +55,13 @@ func (r *Recipe) withOwnHeaders(source string, text []byte) []byte {
 
 // Threads returns how many processors a compile can use at once.
 func (r *Recipe) Threads() int {
-	if r.language != CUDA || slices.ContainsFunc(r.device.flags, threadsFlag.MatchString) {
+	if r.language != CUDA || slices.ContainsFunc(r.device.flags, threadsFlag().MatchString) {
 		return 1
 	}
 	return r.device.code.count()
 }
 
-var threadsFlag = regexp.MustCompile(`^(-t\d*|--threads)(=|$)`)
+var threadsFlag = lazy.Regexp(`^(-t\d*|--threads)(=|$)`)
 
 // WithThreads returns a command's arguments for running on several processors, which does not change its object.
 func (r *Recipe) WithThreads(command Command, threads int) []string {
@@ -70,9 +71,9 @@ func (r *Recipe) WithThreads(command Command, threads int) []string {
 // count returns the number of architectures that are compiled for.
 func (c deviceCode) count() int { return len(sortedGPUs(slices.Concat(c.machine, c.ptx))) }
 
-var outOfMemoryPattern = regexp.MustCompile(
+var outOfMemoryPattern = lazy.Regexp(
 	`Killed signal terminated program|died due to signal 9|unable to execute command: Killed|terminated with signal 9|(?m:^Killed$)|` +
 		`(?m:^(cc1\w*: |LLVM ERROR: )out of memory)|virtual memory exhausted|[Cc]atastrophic error: out of memory|\b(C1060|C1002|LNK1102)\b`)
 
 // RanOutOfMemory reports whether the output of a tool that failed says that one of its parts was killed or found no memory.
-func RanOutOfMemory(output []byte) bool { return outOfMemoryPattern.Match(output) }
+func RanOutOfMemory(output []byte) bool { return outOfMemoryPattern().Match(output) }

@@ -2,10 +2,10 @@ package toolchain
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/toolchain/internal/nvccarg"
 )
 
@@ -52,7 +52,7 @@ func optionName(flag string) (name string, hasValue bool) {
 func (gnu) checkFlags(flags []string) (int, error) {
 	for i := 0; i < len(flags); i++ {
 		name, _ := optionName(flags[i])
-		if err := refuse(name, hostProducts[joinedPattern.ReplaceAllString(name, "$1$2$3")], "the compiler"); err != nil {
+		if err := refuse(name, hostProducts[joinedPattern().ReplaceAllString(name, "$1$2$3")], "the compiler"); err != nil {
 			return i, err
 		}
 		if slices.Contains(hostPassThrough, name) {
@@ -117,7 +117,7 @@ var (
 )
 
 // joinedPattern finds the option in -ofoo.o, -MFfoo.d and -Wp,-MMD,foo.d.
-var joinedPattern = regexp.MustCompile(`^(?:(-o).*[./].*|(-M[FTQ]).+|(-Wp),-MM?D,.*)$`)
+var joinedPattern = lazy.Regexp(`^(?:(-o).*[./].*|(-M[FTQ]).+|(-Wp),-MM?D,.*)$`)
 
 var hostProducts = bySpelling(map[string]string{
 	"-E":                       "preprocessed source",

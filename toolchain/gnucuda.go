@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/toolchain/internal/environ"
 	"github.com/cudabuild/cudabuild/toolchain/internal/nvccarg"
 	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
@@ -43,7 +43,7 @@ func (g gnu) throughNVCC(_ environ.Environ, hostFlags []string, p *preprocessor)
 	return append(args, nvccarg.ToHost(g.preprocessorFlags(direct))...), nil, nil
 }
 
-var objectionPattern = regexp.MustCompile(`error: (?:#error )?-+ *(.*?)(?: ?\.? The nvcc flag.*)?(?m:$)`)
+var objectionPattern = lazy.Regexp(`error: (?:#error )?-+ *(.*?)(?: ?\.? The nvcc flag.*)?(?m:$)`)
 
 // objection returns what the toolkit's own header has against a compiler, or "". It is the rule that nvcc applies.
 func (gnu) objection(ctx context.Context, f *Finder, toolkit *Toolkit, host *Compiler) (string, error) {
@@ -54,7 +54,7 @@ func (gnu) objection(ctx context.Context, f *Finder, toolkit *Toolkit, host *Com
 	answer, err := probe.Ask(f.probes, []string{"objection", header, host.identity}, func() (string, []string, error) {
 		text, _ := f.ask(ctx, host.Path, "-x", "c++", "-M", "-D__CUDACC__", "-I"+filepath.Dir(filepath.Dir(header)), header)
 		objection := ""
-		if match := objectionPattern.FindStringSubmatch(text); match != nil {
+		if match := objectionPattern().FindStringSubmatch(text); match != nil {
 			objection = match[1]
 		}
 		return objection, []string{header}, ctx.Err()
@@ -62,7 +62,7 @@ func (gnu) objection(ctx context.Context, f *Finder, toolkit *Toolkit, host *Com
 	return answer.Value, err
 }
 
-var limitPattern = regexp.MustCompile(`later than (\d+)|less than (\d+)`)
+var limitPattern = lazy.Regexp(`later than (\d+)|less than (\d+)`)
 
 // betterHost names a compiler that would work: an installed one, of the same family if possible.
 func (g gnu) betterHost(ctx context.Context, t *Toolchain, refused *Compiler, objection string) string {
@@ -91,7 +91,7 @@ func (g gnu) betterHost(ctx context.Context, t *Toolchain, refused *Compiler, ob
 	if fix != "" {
 		return fix
 	}
-	match := limitPattern.FindStringSubmatch(objection)
+	match := limitPattern().FindStringSubmatch(objection)
 	if match == nil {
 		return "install a version of g++ that this toolkit supports, and " + use("g++-VERSION")
 	}

@@ -4,18 +4,19 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 func (gnu) compileVariables() []string { return compileVariables }
 
 var (
-	macroPattern      = regexp.MustCompile(`(?m)^#define (__(?:GNUC|clang)\w*|_WIN32) (\d+)$`)
-	searchListPattern = regexp.MustCompile(`(?s)#include <\.\.\.> search starts here:\n(.*?)End of search list`)
-	missingDirPattern = regexp.MustCompile(`(?m)^ignoring nonexistent directory "(.*)"$`)
+	macroPattern      = lazy.Regexp(`(?m)^#define (__(?:GNUC|clang)\w*|_WIN32) (\d+)$`)
+	searchListPattern = lazy.Regexp(`(?s)#include <\.\.\.> search starts here:\n(.*?)End of search list`)
+	missingDirPattern = lazy.Regexp(`(?m)^ignoring nonexistent directory "(.*)"$`)
 	// The driver behind a wrapper, and the compiler proper of GCC and of Clang.
-	programPattern = regexp.MustCompile(`(?m)^COLLECT_GCC=(.+)$|^ (/.+/cc1(?:plus)?) -E |^ "(.+?)" -cc1 `)
+	programPattern = lazy.Regexp(`(?m)^COLLECT_GCC=(.+)$|^ (/.+/cc1(?:plus)?) -E |^ "(.+?)" -cc1 `)
 )
 
 func (gnu) probe(ctx context.Context, f *Finder, language Language, path string) (compilerFacts, []string, error) {
@@ -42,7 +43,7 @@ func (gnu) probe(ctx context.Context, f *Finder, language Language, path string)
 
 func parseCompilerFacts(text string) (facts compilerFacts, ok bool) {
 	macros := map[string]string{}
-	for _, match := range macroPattern.FindAllStringSubmatch(text, -1) {
+	for _, match := range macroPattern().FindAllStringSubmatch(text, -1) {
 		macros[match[1]] = match[2]
 	}
 	facts.Family, facts.Windows = GCC, macros["_WIN32"] != ""
@@ -58,17 +59,17 @@ func parseCompilerFacts(text string) (facts compilerFacts, ok bool) {
 
 // parseSearchList reads the header folders that GCC and Clang print for -v.
 func parseSearchList(text string) (present, missing []string) {
-	if list := searchListPattern.FindStringSubmatch(text); list != nil {
+	if list := searchListPattern().FindStringSubmatch(text); list != nil {
 		for line := range strings.Lines(list[1]) {
 			present = append(present, strings.TrimSpace(line))
 		}
 	}
-	return present, submatches(missingDirPattern, text)
+	return present, submatches(missingDirPattern(), text)
 }
 
 // programsIn returns the programs that they name for -v.
 func programsIn(text string) (programs []string) {
-	for _, match := range programPattern.FindAllStringSubmatch(text, -1) {
+	for _, match := range programPattern().FindAllStringSubmatch(text, -1) {
 		programs = append(programs, match[1]+match[2]+strings.ReplaceAll(match[3], `\\`, `\`))
 	}
 	return programs

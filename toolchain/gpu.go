@@ -4,10 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
 )
 
@@ -54,7 +54,7 @@ func gpuCircumstances() []string {
 	return append(devices, host, string(boot))
 }
 
-var driverPattern = regexp.MustCompile(`CUDA (?:UMD )?Version\s*:\s*([0-9.]+)`)
+var driverPattern = lazy.Regexp(`CUDA (?:UMD )?Version\s*:\s*([0-9.]+)`)
 
 // Driver returns the newest CUDA version that the GPU driver supports.
 func (f *Finder) Driver(ctx context.Context) (Version, bool) {
@@ -63,7 +63,7 @@ func (f *Finder) Driver(ctx context.Context) (Version, bool) {
 		return Version{}, false
 	}
 	text, _ := f.ask(ctx, path) // without a driver it fails, and names no version
-	match := driverPattern.FindStringSubmatch(text)
+	match := driverPattern().FindStringSubmatch(text)
 	if match == nil {
 		return Version{}, false
 	}

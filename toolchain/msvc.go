@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/internal/lists"
 	"github.com/cudabuild/cudabuild/toolchain/internal/includes"
 )
@@ -159,8 +159,8 @@ func (msvc) listing(c *Compiler) listing {
 }
 
 var (
-	msvcLocatedPattern    = regexp.MustCompile(`^[-/](Z7|FC)$`)
-	msvcSideOutputPattern = regexp.MustCompile(`^[-/](F[AaRrp].*|Fx|Yu.*|doc.*|analyze(:.*)?|ifc.*|interface|internalPartition|exportHeader|experimental:log.*)$`)
+	msvcLocatedPattern    = lazy.Regexp(`^[-/](Z7|FC)$`)
+	msvcSideOutputPattern = lazy.Regexp(`^[-/](F[AaRrp].*|Fx|Yu.*|doc.*|analyze(:.*)?|ifc.*|interface|internalPartition|exportHeader|experimental:log.*)$`)
 )
 
 func (m msvc) reachOf(t *Toolchain, c *Compiler, flags []string) reach {
@@ -172,9 +172,9 @@ func (m msvc) reachOf(t *Toolchain, c *Compiler, flags []string) reach {
 	var p preprocessor
 	m.searchFlags(r.words, &p)
 	r.folders = lists.AppendNew(r.folders, slices.Concat(p.include, p.system)...)
-	r.sideOutputs = r.sideOutputs || slices.ContainsFunc(r.words, msvcSideOutputPattern.MatchString)
+	r.sideOutputs = r.sideOutputs || slices.ContainsFunc(r.words, msvcSideOutputPattern().MatchString)
 	// cl puts the object's absolute path into every object.
-	r.located = r.located || r.sideOutputs || !c.facts.ClangCL || slices.ContainsFunc(r.words, msvcLocatedPattern.MatchString)
+	r.located = r.located || r.sideOutputs || !c.facts.ClangCL || slices.ContainsFunc(r.words, msvcLocatedPattern().MatchString)
 	return r
 }
 
@@ -189,7 +189,7 @@ func (msvc) editorHostFlags(r *Recipe) []string {
 }
 
 // echoPattern matches the names of nvcc's temporary files, which cl prints, and the progress of link /LTCG.
-var echoPattern = regexp.MustCompile(`^(tmpxft_\S+|\S+\.cudafe1\.\S+|link\.stub|Generating code|Finished generating code)$`)
+var echoPattern = lazy.Regexp(`^(tmpxft_\S+|\S+\.cudafe1\.\S+|link\.stub|Generating code|Finished generating code)$`)
 
 // isEcho reports whether a line only says which file a tool works on. That holds in every display language.
 func (msvc) isEcho(command Command, line string) bool {
@@ -198,5 +198,5 @@ func (msvc) isEcho(command Command, line string) bool {
 		return filepath.Ext(file) == ".exp" && strings.Contains(line, filepath.Base(file)) && !strings.Contains(line, "LNK")
 	}
 	isName := func(arg string) bool { return line == filepath.Base(arg) }
-	return echoPattern.MatchString(line) || slices.ContainsFunc(command.fullArgs(), isName) || slices.ContainsFunc(command.Litter, announces)
+	return echoPattern().MatchString(line) || slices.ContainsFunc(command.fullArgs(), isName) || slices.ContainsFunc(command.Litter, announces)
 }

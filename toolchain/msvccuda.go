@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/toolchain/internal/environ"
 	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
 	"github.com/cudabuild/cudabuild/toolchain/internal/winarg"
@@ -33,12 +34,12 @@ func (msvc) nvccHost(ctx context.Context, f *Finder, host *Compiler) (*Compiler,
 }
 
 // plainForNVCC matches what nvcc neither splits nor unescapes, and cmd leaves alone.
-var plainForNVCC = regexp.MustCompile(`^[\w@+=:./-]+$`)
+var plainForNVCC = lazy.Regexp(`^[\w@+=:./-]+$`)
 
 // throughNVCC escapes nothing. What nvcc or cmd might change goes around them, in the variable that cl itself reads.
 func (m msvc) throughNVCC(env environ.Environ, hostFlags []string, p *preprocessor) (args, variables []string, err error) {
 	var around []string
-	isOdd := func(text string) bool { return !plainForNVCC.MatchString(text) }
+	isOdd := func(text string) bool { return !plainForNVCC().MatchString(text) }
 	args = []string{localEnvFlag}
 	// Each list goes one way as a whole, to keep its order.
 	if at := slices.IndexFunc(hostFlags, isOdd); at >= 0 {
@@ -98,21 +99,21 @@ func (msvc) betterHost(_ context.Context, t *Toolchain, _ *Compiler, _ string) s
 }
 
 var (
-	clRangePattern    = regexp.MustCompile(`#if _MSC_VER < 19(\d\d) \|\| _MSC_VER >= 19(\d\d)`)
-	oldestCUDAPattern = regexp.MustCompile(`expected CUDA (\d+\.\d+) or newer`)
+	clRangePattern    = lazy.Regexp(`#if _MSC_VER < 19(\d\d) \|\| _MSC_VER >= 19(\d\d)`)
+	oldestCUDAPattern = lazy.Regexp(`expected CUDA (\d+\.\d+) or newer`)
 )
 
 // microsoftObjection returns what a toolkit's headers and those of cl 19.minor have against each other, or "".
 // It reads them, since running cl would need each toolset's environment and give translated messages.
 func (f *Finder) microsoftObjection(toolkit *Toolkit, minor int, includeDirs []string) string {
-	if limits := f.statedIn(toolkit.facts.Include, "crt/host_config.h", clRangePattern); limits != nil {
+	if limits := f.statedIn(toolkit.facts.Include, "crt/host_config.h", clRangePattern()); limits != nil {
 		oldest, _ := strconv.Atoi(limits[0])
 		tooNew, _ := strconv.Atoi(limits[1])
 		if minor < oldest || minor >= tooNew {
 			return fmt.Sprintf("it takes cl 19.%d to 19.%d", oldest, tooNew-1)
 		}
 	}
-	if oldest := f.statedIn(includeDirs, "yvals_core.h", oldestCUDAPattern); oldest != nil {
+	if oldest := f.statedIn(includeDirs, "yvals_core.h", oldestCUDAPattern()); oldest != nil {
 		if wanted, err := ParseVersionRange(">=" + oldest[0]); err == nil && !wanted.Contains(toolkit.Version) {
 			return fmt.Sprintf("its standard library needs CUDA %s or newer", oldest[0])
 		}

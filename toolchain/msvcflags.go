@@ -2,13 +2,14 @@ package toolchain
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // msvcValuePattern finds the option in /Fofoo.obj and the like.
-var msvcValuePattern = regexp.MustCompile(`^(Fo|Fe|Fd|Yc|Tc|Tp|sourceDependencies|scanDependencies|showIncludes).*$|^(o).*[./\\].*$`)
+var msvcValuePattern = lazy.Regexp(`^(Fo|Fe|Fd|Yc|Tc|Tp|sourceDependencies|scanDependencies|showIncludes).*$|^(o).*[./\\].*$`)
 
 var msvcProducts = bySpelling(map[string]string{
 	"E EP P":                              "preprocessed source",
@@ -36,7 +37,7 @@ func (msvc) checkFlags(flags []string) (int, error) {
 		if flag == "" || flag[0] != '/' && flag[0] != '-' {
 			continue
 		}
-		name := msvcValuePattern.ReplaceAllString(flag[1:], "$1$2")
+		name := msvcValuePattern().ReplaceAllString(flag[1:], "$1$2")
 		err := refuse(flag, msvcProducts[name], "the compiler")
 		if forClang, ok := strings.CutPrefix(name, "clang:"); ok {
 			_, err = gnu{}.checkFlags([]string{forClang})
@@ -51,21 +52,21 @@ func (msvc) checkFlags(flags []string) (int, error) {
 }
 
 var (
-	outputOption = regexp.MustCompile(`(?i)^[-/](out|implib):`)
-	kindOption   = regexp.MustCompile(`(?i)^[-/](dll|lib)$`)
+	outputOption = lazy.Regexp(`(?i)^[-/](out|implib):`)
+	kindOption   = lazy.Regexp(`(?i)^[-/](dll|lib)$`)
 	// The linkers would only warn of these, and go on without them.
-	gnuOption = regexp.MustCompile(`^-(Wl,.*|Xlinker|[lL][^:]+|pthread|rdynamic|static.*|shared|fuse-ld=.*|fopenmp)$`)
-	ownOption = regexp.MustCompile(`(?i)^-(ltcg|largeaddressaware|lld.*)$`)
+	gnuOption = lazy.Regexp(`^-(Wl,.*|Xlinker|[lL][^:]+|pthread|rdynamic|static.*|shared|fuse-ld=.*|fopenmp)$`)
+	ownOption = lazy.Regexp(`(?i)^-(ltcg|largeaddressaware|lld.*)$`)
 )
 
 func (msvc) checkLinkFlags(flags []string) (int, error) {
 	for i, flag := range flags {
 		switch {
-		case outputOption.MatchString(flag):
+		case outputOption().MatchString(flag):
 			return i, redirectedLink(flag)
-		case kindOption.MatchString(flag):
+		case kindOption().MatchString(flag):
 			return i, ownedFlag(flag, `write kind = "shared" or "static" instead`)
-		case gnuOption.MatchString(flag) && !ownOption.MatchString(flag):
+		case gnuOption().MatchString(flag) && !ownOption().MatchString(flag):
 			return i, &Error{
 				Cause: fmt.Sprintf("%s is for GCC and Clang, and a Windows linker would ignore it", flag),
 				Fix:   `name libraries in libs and their folders in lib-dirs, and put the rest in a when table with if = { os = "linux" }`,

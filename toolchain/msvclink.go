@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/toolchain/internal/winarg"
 )
 
@@ -83,7 +83,7 @@ func (m msvc) link(_ context.Context, t *Toolchain, tools *linkTools, l Link) (C
 		command.Litter = []string{imports}
 	}
 	args, command.Litter = append(args, "/IMPLIB:"+imports), append(command.Litter, withExtension(imports, ".exp"))
-	if (l.Debug || len(l.Sanitize) > 0) && !slices.ContainsFunc(l.Flags, debugOption.MatchString) {
+	if (l.Debug || len(l.Sanitize) > 0) && !slices.ContainsFunc(l.Flags, debugOption().MatchString) {
 		command.Byproducts = []string{withExtension(l.Output, ".pdb")}
 		// /DEBUG alone would also keep unused code in an optimised program.
 		args = appendIf(append(args, "/DEBUG", "/PDB:"+command.Byproducts[0]), !m.crt.Debug, "/OPT:REF", "/OPT:ICF")
@@ -104,7 +104,7 @@ func (m msvc) productFlags(host *Compiler, l Link) []string {
 	if l.Product != Program {
 		return []string{"/DLL"}
 	}
-	flags := appendIf(nil, !slices.ContainsFunc(l.Flags, subsystemOption.MatchString), "/SUBSYSTEM:CONSOLE")
+	flags := appendIf(nil, !slices.ContainsFunc(l.Flags, subsystemOption().MatchString), "/SUBSYSTEM:CONSOLE")
 	if len(l.Objects) > 0 {
 		return flags
 	}
@@ -113,9 +113,9 @@ func (m msvc) productFlags(host *Compiler, l Link) []string {
 }
 
 var (
-	subsystemOption   = regexp.MustCompile(`(?i)^[-/]subsystem:`)
-	debugOption       = regexp.MustCompile(`(?i)^[-/](debug|pdb)(:|$)`)
-	definitionsOption = regexp.MustCompile(`(?i)^[-/]def:`)
+	subsystemOption   = lazy.Regexp(`(?i)^[-/]subsystem:`)
+	debugOption       = lazy.Regexp(`(?i)^[-/](debug|pdb)(:|$)`)
+	definitionsOption = lazy.Regexp(`(?i)^[-/]def:`)
 )
 
 func checkMicrosoftLTO(host *Compiler, tools *linkTools, l Link) error {
@@ -136,7 +136,7 @@ func checkMicrosoftLTO(host *Compiler, tools *linkTools, l Link) error {
 }
 
 func (msvc) listsExports(l Link) bool {
-	return !slices.ContainsFunc(l.Flags, definitionsOption.MatchString)
+	return !slices.ContainsFunc(l.Flags, definitionsOption().MatchString)
 }
 
 func withExtension(file, extension string) string {

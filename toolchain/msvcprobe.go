@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/internal/lists"
 )
 
 var (
-	microsoftName = regexp.MustCompile(`(?i)^(cl|clang-cl(-[0-9.]+)?)(\.exe|\.bat|\.cmd)?$`)
-	clName        = regexp.MustCompile(`(?i)^cl(\.exe|\.bat|\.cmd)?$`)
+	microsoftName = lazy.Regexp(`(?i)^(cl|clang-cl(-[0-9.]+)?)(\.exe|\.bat|\.cmd)?$`)
+	clName        = lazy.Regexp(`(?i)^cl(\.exe|\.bat|\.cmd)?$`)
 )
 
 // msvcVariables add header folders and flags to every run of cl and clang-cl.
@@ -26,7 +26,7 @@ func (msvc) compileVariables() []string { return slices.Concat(compileVariables,
 // The compiler is asked through macros, since its banner is translated.
 const msvcQuestion = "cudabuild _MSC_FULL_VER __clang_major__ __clang_minor__ __clang_patchlevel__ _M_IX86\n"
 
-var msvcAnswerPattern = regexp.MustCompile(`cudabuild (\d\d)(\d\d)(\d+) (\w+) (\w+) (\w+) (\w+)`)
+var msvcAnswerPattern = lazy.Regexp(`cudabuild (\d\d)(\d\d)(\d+) (\w+) (\w+) (\w+) (\w+)`)
 
 // oldestCL is the first that has all the options which cudabuild gives it.
 var oldestCL = Version{Major: 19, Minor: 29}
@@ -46,7 +46,7 @@ func (msvc) probe(ctx context.Context, f *Finder, _ Language, path string) (fact
 	if err != nil {
 		return facts, nil, err
 	}
-	match := msvcAnswerPattern.FindStringSubmatch(text)
+	match := msvcAnswerPattern().FindStringSubmatch(text)
 	if match == nil {
 		return facts, nil, errors.New("it does not define _MSC_FULL_VER")
 	}

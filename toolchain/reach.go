@@ -3,13 +3,13 @@ package toolchain
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/internal/lists"
 	"github.com/cudabuild/cudabuild/toolchain/internal/includes"
 )
@@ -25,17 +25,17 @@ type reach struct {
 }
 
 var (
-	locatedPattern = regexp.MustCompile(`^(-g([1-9]|gdb.*|dwarf.*|line-.*|full|split.*)?|-G|--?(device-)?debug|-lineinfo|--?generate-line-info|` +
+	locatedPattern = lazy.Regexp(`^(-g([1-9]|gdb.*|dwarf.*|line-.*|full|split.*)?|-G|--?(device-)?debug|-lineinfo|--?generate-line-info|` +
 		`-frecord-(gcc-switches|command-line)|-fsanitize-coverage.*)$`)
-	sideOutputPattern = regexp.MustCompile(`^(--?coverage|-ftest-coverage|-fprofile-.*|-fcoverage-.*|-fauto-profile.*|-gsplit-dwarf.*|--?save-temps.*|--?keep(-dir.*)?|` +
+	sideOutputPattern = lazy.Regexp(`^(--?coverage|-ftest-coverage|-fprofile-.*|-fcoverage-.*|-fauto-profile.*|-gsplit-dwarf.*|--?save-temps.*|--?keep(-dir.*)?|` +
 		`-ftime-.*|--?time(=.*)?|--?fdevice-time-trace.*|-fstack-usage|-fcallgraph-info.*|-fdump-.*|-fopt-info.*=.*|-fsave-optimization-record.*|` +
 		`-fmodule.*|-aux-info|-a[cdghlmns]*=.*|-MJ.*|--?serialize-diagnostics|-fdiagnostics-format=.*-file)$`)
-	filePattern = regexp.MustCompile(`^(?:@|(?:-fplugin|-fpass-plugin|--?specs|--config|-fsanitize-(?:ignore|black)list|-fprofile-(?:instr-|sample-)?use|` +
+	filePattern = lazy.Regexp(`^(?:@|(?:-fplugin|-fpass-plugin|--?specs|--config|-fsanitize-(?:ignore|black)list|-fprofile-(?:instr-|sample-)?use|` +
 		`-fauto-profile|--options-file|-optf|-include-pch)=)(.+)$`)
-	optionsFilePattern = regexp.MustCompile(`^(@|--options-file=|-optf=|--config=)`)
-	folderPattern      = regexp.MustCompile(`^(?:-I|-isystem|-iquote|-idirafter|--include-path|--system-include)=?(.+)$`)
+	optionsFilePattern = lazy.Regexp(`^(@|--options-file=|-optf=|--config=)`)
+	folderPattern      = lazy.Regexp(`^(?:-I|-isystem|-iquote|-idirafter|--include-path|--system-include)=?(.+)$`)
 	// An option's value is the next word for these.
-	separatePattern = regexp.MustCompile(`^(--options-file|-optf|-include-pch|--config|-I|-isystem|-iquote|-idirafter|--include-path|--system-include)$`)
+	separatePattern = lazy.Regexp(`^(--options-file|-optf|-include-pch|--config|-I|-isystem|-iquote|-idirafter|--include-path|--system-include)$`)
 )
 
 // reachOf reads flags of any of the compilers, also those nested in nvcc's -Xcompiler and the like, or in files.
@@ -44,14 +44,14 @@ func (t *Toolchain) reachOf(flags []string) reach {
 	for pending := [][]string{flags}; len(pending) > 0; pending = pending[1:] {
 		for _, word := range wordsOf(pending[0]) {
 			r.words = append(r.words, word)
-			r.located = r.located || locatedPattern.MatchString(word)
-			r.sideOutputs = r.sideOutputs || sideOutputPattern.MatchString(word)
+			r.located = r.located || locatedPattern().MatchString(word)
+			r.sideOutputs = r.sideOutputs || sideOutputPattern().MatchString(word)
 			r.native = r.native || strings.HasSuffix(word, "=native")
-			if match := folderPattern.FindStringSubmatch(word); match != nil {
+			if match := folderPattern().FindStringSubmatch(word); match != nil {
 				r.folders = lists.AppendNew(r.folders, match[1])
 			}
-			if match := filePattern.FindStringSubmatch(word); match != nil && !slices.Contains(r.files, match[1]) {
-				if r.files = append(r.files, match[1]); optionsFilePattern.MatchString(word) {
+			if match := filePattern().FindStringSubmatch(word); match != nil && !slices.Contains(r.files, match[1]) {
+				if r.files = append(r.files, match[1]); optionsFilePattern().MatchString(word) {
 					pending = append(pending, t.readOptions(match[1]))
 				}
 			}
@@ -72,7 +72,7 @@ func wordsOf(flags []string) []string {
 	for i, word := range words {
 		if option, value, ok := strings.Cut(word, "="); ok && slices.Contains(nvccPassThrough, option) {
 			words[i] = value
-		} else if i+1 < len(words) && separatePattern.MatchString(word) {
+		} else if i+1 < len(words) && separatePattern().MatchString(word) {
 			words[i] += "=" + words[i+1]
 		}
 	}
@@ -93,11 +93,11 @@ func (r reach) widen(search includes.Search) includes.Search {
 	return search
 }
 
-var processorPattern = regexp.MustCompile(`(?m)^(model name|flags|Features|CPU part)\s*:.*$`)
+var processorPattern = lazy.Regexp(`(?m)^(model name|flags|Features|CPU part)\s*:.*$`)
 
 // processor describes what -march=native means here.
 var processor = sync.OnceValue(func() string {
 	text, _ := os.ReadFile("/proc/cpuinfo")
 	first, _, _ := strings.Cut(string(text), "\n\n")
-	return strings.Join(processorPattern.FindAllString(first, -1), "\n")
+	return strings.Join(processorPattern().FindAllString(first, -1), "\n")
 })

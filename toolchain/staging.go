@@ -59,7 +59,7 @@ func (r *Recipe) DryRun(command Command) ([]string, error) {
 	for i := 0; i < len(command.Args); i++ {
 		if arg := command.Args[i]; arg == "-t" || arg == "--threads" {
 			i++
-		} else if !threadsFlag.MatchString(arg) {
+		} else if !threadsFlag().MatchString(arg) {
 			args = append(args, arg)
 		}
 	}

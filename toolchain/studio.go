@@ -25,7 +25,7 @@ func (f *Finder) enterStudio(ctx context.Context) error {
 	}
 	f.studio = visualStudio{sought: true, outside: f.env}
 	wanted := f.namedHost().name
-	if wanted != "" && !microsoftName.MatchString(filepath.Base(wanted)) || studio.IsDeveloperPrompt(f.env) {
+	if wanted != "" && !microsoftName().MatchString(filepath.Base(wanted)) || studio.IsDeveloperPrompt(f.env) {
 		return nil
 	}
 	toolsets, err := f.toolsets(ctx)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/internal/lists"
 	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
 )
@@ -65,10 +66,10 @@ func (f *Finder) toolkit(ctx context.Context, found choice) (*Toolkit, error) {
 }
 
 var (
-	releasePattern     = regexp.MustCompile(`release [0-9.]+, V([0-9.]+)`)
-	defaultArchPattern = regexp.MustCompile(`-D__CUDA_ARCH__=(\d+)0\b`)
-	archNamePattern    = regexp.MustCompile(`(?m)(?:'|^)sm_(\d+[af]?)(?:'|$)`)
-	standardPattern    = regexp.MustCompile(`'(c\+\+\d\d)'`)
+	releasePattern     = lazy.Regexp(`release [0-9.]+, V([0-9.]+)`)
+	defaultArchPattern = lazy.Regexp(`-D__CUDA_ARCH__=(\d+)0\b`)
+	archNamePattern    = lazy.Regexp(`(?m)(?:'|^)sm_(\d+[af]?)(?:'|$)`)
+	standardPattern    = lazy.Regexp(`'(c\+\+\d\d)'`)
 )
 
 func submatches(pattern *regexp.Regexp, text string) []string {
@@ -103,8 +104,8 @@ func (f *Finder) dryRunHost(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	name := f.hostChoice().name
-	microsoft := microsoftName.MatchString(filepath.Base(name))
-	if microsoft && !clName.MatchString(filepath.Base(name)) {
+	microsoft := microsoftName().MatchString(filepath.Base(name))
+	if microsoft && !clName().MatchString(filepath.Base(name)) {
 		name = f.choose(choice{name: "cl"}, "CUDAHOSTCXX").name
 	}
 	host, ok := f.env.LookPath(name)
@@ -126,15 +127,15 @@ func parseToolkitFacts(nvcc, text string) (facts toolkitFacts, programs []string
 		return dirs
 	}
 	bin := variable("_HERE_")
-	version, _, ok := parseVersion(strings.Join(submatches(releasePattern, text), ""))
+	version, _, ok := parseVersion(strings.Join(submatches(releasePattern(), text), ""))
 	if !ok || !filepath.IsAbs(bin) {
 		return facts, nil, errors.New("it does not tell its version and its folder")
 	}
 	facts = toolkitFacts{
 		Version: version, Root: filepath.Dir(bin),
 		Include: folders("INCLUDES", "-I"), SystemInclude: folders("SYSTEM_INCLUDES", "-isystem"), LibDirs: folders("LIBRARIES", "-L", "/LIBPATH:"),
-		Archs: submatches(archNamePattern, text), DefaultArch: strings.Join(submatches(defaultArchPattern, text), ""),
-		Standards: submatches(standardPattern, text), RandomSeed: strings.Contains(text, "--frandom-seed"),
+		Archs: submatches(archNamePattern(), text), DefaultArch: strings.Join(submatches(defaultArchPattern(), text), ""),
+		Standards: submatches(standardPattern(), text), RandomSeed: strings.Contains(text, "--frandom-seed"),
 		Windows: variable("_WIN_PLATFORM_") != "",
 	}
 	extension := ""

@@ -2,10 +2,11 @@ package toolchain
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A Version is a release number such as 13.0.88.
@@ -46,14 +47,14 @@ type bound struct {
 	numbers  []int
 }
 
-var boundPattern = regexp.MustCompile(`^\s*(>=|<=|==|!=|>|<|=)?\s*([0-9.]+)\s*$`)
+var boundPattern = lazy.Regexp(`^\s*(>=|<=|==|!=|>|<|=)?\s*([0-9.]+)\s*$`)
 
 // ParseVersionRange reads a range such as "13", "13.0" or ">=12.4, <14".
 func ParseVersionRange(text string) (VersionRange, error) {
 	var r VersionRange
 	for clause := range strings.SplitSeq(text, ",") {
 		var operator, digits string
-		if match := boundPattern.FindStringSubmatch(clause); match != nil {
+		if match := boundPattern().FindStringSubmatch(clause); match != nil {
 			operator, digits = match[1], match[2]
 		}
 		version, count, ok := parseVersion(digits)

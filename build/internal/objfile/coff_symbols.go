@@ -142,7 +142,7 @@ func (f *COFF) Source() string {
 	for _, s := range f.Symbols() {
 		if s.class == classFile {
 			path := cString(s.extra, 0)
-			return nvccTemporary.ReplaceAllString(path[strings.LastIndexAny(path, `/\`)+1:], "$1.cu")
+			return nvccTemporary().ReplaceAllString(path[strings.LastIndexAny(path, `/\`)+1:], "$1.cu")
 		}
 	}
 	return ""

@@ -5,8 +5,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
-	"regexp"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 var le = binary.LittleEndian
@@ -172,7 +173,7 @@ func (f *ELF) Groups() iter.Seq2[string, []int] {
 }
 
 // nvcc hands the host compiler a file with a name such as tmpxft_00001f2e_00000000-6_blur.compute_80.cudafe1.cpp.
-var nvccTemporary = regexp.MustCompile(`^(?:tmpxft_[0-9a-f]+_[0-9a-f]+-\d+_)?(.+?)(?:\.compute_\w+)?\.cudafe1\.cpp$`)
+var nvccTemporary = lazy.Regexp(`^(?:tmpxft_[0-9a-f]+_[0-9a-f]+-\d+_)?(.+?)(?:\.compute_\w+)?\.cudafe1\.cpp$`)
 
 // Source implements Object.
 func (f *ELF) Source() string {
@@ -181,7 +182,7 @@ func (f *ELF) Source() string {
 	}
 	for i := range f.symtab.firstGlobal {
 		if entry := f.symtab.entry(i); elf.ST_TYPE(entry[4]) == elf.STT_FILE {
-			return nvccTemporary.ReplaceAllString(f.SymbolName(i), "$1.cu")
+			return nvccTemporary().ReplaceAllString(f.SymbolName(i), "$1.cu")
 		}
 	}
 	return ""

@@ -5,8 +5,9 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A Format is what a file holds, in words that fit after "is".
@@ -52,7 +53,7 @@ var magics = []struct {
 	{"\xcf\xfa\xed\xfe", FormatMachO},
 }
 
-var ptxHeader = regexp.MustCompile(`(?m)^\s*\.version\s+\d+\.\d+\s+\.target\s`)
+var ptxHeader = lazy.Regexp(`(?m)^\s*\.version\s+\d+\.\d+\s+\.target\s`)
 
 // Identify tells a file's format from its first bytes.
 func Identify(data []byte) Format {
@@ -69,7 +70,7 @@ func Identify(data []byte) Format {
 		}
 	}
 	switch {
-	case ptxHeader.Match(head):
+	case ptxHeader().Match(head):
 		return FormatPTX
 	case bytes.IndexByte(head, 0) < 0:
 		return FormatText

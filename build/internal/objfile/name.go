@@ -1,10 +1,11 @@
 package objfile
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // longestName limits a demangled name to 2^16 bytes: substitutions can make it grow exponentially.
@@ -123,10 +124,10 @@ func (n *Name) components(tree demangle.AST) []string {
 	case *demangle.Constructor, *demangle.Destructor:
 		n.Member = true
 	}
-	return []string{abiTag.ReplaceAllString(show(tree), "")}
+	return []string{abiTag().ReplaceAllString(show(tree), "")}
 }
 
-var abiTag = regexp.MustCompile(`\[abi:\w+\]`)
+var abiTag = lazy.Regexp(`\[abi:\w+\]`)
 
 // Mentions reports whether a symbol's name may have one of some identifiers in it, far faster than ParseName.
 func Mentions(symbol string, identifiers map[string]bool) bool {

@@ -1,11 +1,11 @@
 package objfile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/objfile/msvcname"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // ImportPrefix starts the name of the pointer through which Windows code reaches a DLL's function or variable.
@@ -21,7 +21,7 @@ const (
 	Windows32          // every convention shows, and plain names start with an underscore
 )
 
-var decorated = regexp.MustCompile(`^([_@]?)([^@?]+)(@@?)(\d+)$`)
+var decorated = lazy.Regexp(`^([_@]?)([^@?]+)(@@?)(\d+)$`)
 
 // Parse is ParseName for a name of this system.
 func (n Naming) Parse(symbol string) Name {
@@ -38,7 +38,7 @@ func (n Naming) Parse(symbol string) Name {
 func (n Naming) undecorate(symbol string) (base, convention, size string) {
 	var parts []string
 	if strings.Contains(symbol, "@") {
-		parts = decorated.FindStringSubmatch(symbol)
+		parts = decorated().FindStringSubmatch(symbol)
 	}
 	switch {
 	case parts == nil && n == Windows32:

@@ -2,9 +2,10 @@ package includes
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A request is a header that a file asks for, whether or not the preprocessor reaches that line.
@@ -31,7 +32,7 @@ type macro struct {
 	header request
 }
 
-var incbin = regexp.MustCompile(`\.incbin\s+\\?"([^"\\\n]+)`)
+var incbin = lazy.Regexp(`\.incbin\s+\\?"([^"\\\n]+)`)
 
 // leadingWord returns the letters, digits and underscores that text starts with, or nil.
 func leadingWord(text []byte) []byte {
@@ -55,7 +56,7 @@ func namesTime(text []byte) bool {
 func scanText(text []byte) *scan {
 	s := &scan{timed: namesTime(text)}
 	if bytes.Contains(text, []byte(".incbin")) {
-		for _, match := range incbin.FindAllSubmatch(text, -1) {
+		for _, match := range incbin().FindAllSubmatch(text, -1) {
 			s.binaries = append(s.binaries, string(match[1]))
 		}
 	}

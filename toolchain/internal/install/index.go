@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // The compiler's components. Not every release has every name: CUDA 13 split cuda_crt and libnvvm
@@ -18,7 +19,7 @@ var (
 )
 
 var (
-	sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	sha256Pattern = lazy.Regexp(`^[0-9a-f]{64}$`)
 	errNoArchive  = errors.New("no archive")
 )
 
@@ -79,7 +80,7 @@ func findArchive(entry json.RawMessage, component string, platforms []string) (a
 		return archive{}, err
 	}
 	a.SHA256 = strings.ToLower(a.SHA256)
-	if !filepath.IsLocal(a.Path) || !sha256Pattern.MatchString(a.SHA256) || a.Size <= 0 {
+	if !filepath.IsLocal(a.Path) || !sha256Pattern().MatchString(a.SHA256) || a.Size <= 0 {
 		return archive{}, errors.New("it lacks a valid relative_path, sha256 or size")
 	}
 	return a, nil

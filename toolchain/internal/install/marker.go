@@ -75,7 +75,7 @@ func readToolkit(root string) (toolkit, error) {
 		return toolkit{}, fmt.Errorf("cannot use %s: %w", root, errNewerFormat)
 	}
 	knownSource := kit.Source == fromConda || kit.Source == fromRedist
-	if err != nil || kit.Format != markerFormat || !knownSource || !supportedVersion.MatchString(kit.Version) {
+	if err != nil || kit.Format != markerFormat || !knownSource || !supportedVersion().MatchString(kit.Version) {
 		return toolkit{}, fmt.Errorf("%s in %s is damaged; delete that folder to install anew", markerName, root)
 	}
 	if _, err := os.Stat(kit.nvcc()); err != nil {

@@ -6,10 +6,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 )
 
 // indexLink finds the releases in the listing that the folder of archives serves as its own page.
-var indexLink = regexp.MustCompile(`redistrib_([0-9.]+)\.json`)
+var indexLink = lazy.Regexp(`redistrib_([0-9.]+)\.json`)
 
 // redist installs from NVIDIA's redistributable archives.
 type redist struct {
@@ -51,7 +52,7 @@ func (r *redist) versions(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	var versions []string
-	for _, match := range indexLink.FindAllSubmatch(listing, -1) {
+	for _, match := range indexLink().FindAllSubmatch(listing, -1) {
 		versions = append(versions, string(match[1]))
 	}
 	return versions, nil

@@ -2,13 +2,14 @@ package install
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
-var supportedVersion = regexp.MustCompile(`^1[23]\.\d{1,9}\.\d{1,9}$`)
+var supportedVersion = lazy.Regexp(`^1[23]\.\d{1,9}\.\d{1,9}$`)
 
 // newestFirst orders versions that match supportedVersion.
 func newestFirst(a, b string) int { return slices.Compare(numbers(b), numbers(a)) }
@@ -27,7 +28,7 @@ func series(version string) string { return version[:strings.LastIndex(version, 
 
 // rank returns the accepted versions in the order to try them.
 func (in *installer) rank(offered []string, from source) ([]string, error) {
-	offered = slices.DeleteFunc(slices.Clone(offered), func(v string) bool { return !supportedVersion.MatchString(v) })
+	offered = slices.DeleteFunc(slices.Clone(offered), func(v string) bool { return !supportedVersion().MatchString(v) })
 	if len(offered) == 0 {
 		return nil, fmt.Errorf("found no CUDA 12 or 13 for this machine in %s", from)
 	}

@@ -3,14 +3,15 @@
 package nvccarg
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 var (
 	forNVCC         = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `"`, `\"`)
 	forDoubleQuotes = strings.NewReplacer(`\`, `\\`, "$", `\$`, "`", "\\`")
-	plainWord       = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	plainWord       = lazy.Regexp(`^[\w@%+=:,./-]+$`)
 )
 
 // Macro returns what to join to -D or -U. nvcc puts it in double quotes, and escapes only those.
@@ -20,7 +21,7 @@ func Macro(text string) string { return forNVCC.Replace(forDoubleQuotes.Replace(
 func ToHost(flags []string) []string {
 	args := make([]string, len(flags))
 	for i, flag := range flags {
-		if !plainWord.MatchString(flag) {
+		if !plainWord().MatchString(flag) {
 			flag = "'" + strings.ReplaceAll(flag, "'", `'\''`) + "'"
 		}
 		args[i] = "-Xcompiler=" + forNVCC.Replace(flag)

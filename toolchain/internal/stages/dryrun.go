@@ -3,12 +3,12 @@ package stages
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/toolchain/internal/environ"
 )
 
@@ -53,10 +53,10 @@ func (c command) with(word string, others ...string) command {
 }
 
 var (
-	assignmentPattern = regexp.MustCompile(`^[A-Za-z_]\w*=`)
-	variablePattern   = regexp.MustCompile(`^"\$(\w+)/([\w+]+)" `)
+	assignmentPattern = lazy.Regexp(`^[A-Za-z_]\w*=`)
+	variablePattern   = lazy.Regexp(`^"\$(\w+)/([\w+]+)" `)
 	// Words with no expansion or operator in them: plain characters, escapes, and quoted text without $ or `.
-	literalPattern = regexp.MustCompile(`^(?:[^\\'"$` + "`" + `|&;<>()*?\[~#]|\\.|'[^']*'|"(?:[^\\"$` + "`" + `]|\\.)*")*$`)
+	literalPattern = lazy.Regexp(`^(?:[^\\'"$` + "`" + `|&;<>()*?\[~#]|\\.|'[^']*'|"(?:[^\\"$` + "`" + `]|\\.)*")*$`)
 )
 
 func parseDryRun(text string) (dryRun, error) {
@@ -66,15 +66,15 @@ func parseDryRun(text string) (dryRun, error) {
 		switch {
 		case !ok:
 			run.messages += line
-		case assignmentPattern.MatchString(rest):
+		case assignmentPattern().MatchString(rest):
 			run.env = append(run.env, rest)
 		case strings.HasPrefix(rest, "rm "), strings.HasPrefix(rest, "-- Filter Dependencies --"):
 		default:
-			if match := variablePattern.FindStringSubmatch(rest); match != nil {
+			if match := variablePattern().FindStringSubmatch(rest); match != nil {
 				rest = shellquote.Join(run.env.Get(match[1])+"/"+match[2]) + rest[len(match[0])-1:]
 			}
 			words, err := shellquote.Split(rest)
-			if err != nil || len(words) == 0 || !literalPattern.MatchString(rest) {
+			if err != nil || len(words) == 0 || !literalPattern().MatchString(rest) {
 				return run, fmt.Errorf("a stage needs a shell: %.80s", rest)
 			}
 			if path, ok := run.env.LookPath(words[0]); ok && !strings.Contains(words[0], "/") {

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // hostFiles are what the host compiler reads: the front end's C++, which includes a stub, which includes the fatbin.
@@ -17,7 +18,7 @@ type hostFiles struct {
 }
 
 // needsRealFatbin finds the host flags under which the object also tells the fatbin's size, or line numbers.
-var needsRealFatbin = regexp.MustCompile(`^(-g([^0].*)?|-fsanitize.*|-fno-integrated-as|-fembed-bitcode.*|-Wa,.*|-Xassembler)$`)
+var needsRealFatbin = lazy.Regexp(`^(-g([^0].*)?|-fsanitize.*|-fno-integrated-as|-fembed-bitcode.*|-Wa,.*|-Xassembler)$`)
 
 func (p *planner) addHostSide() error {
 	files := hostFiles{
@@ -33,7 +34,7 @@ func (p *planner) addHostSide() error {
 	agreed := p.scratch("agreed")
 	ids := p.moduleIDs
 	err := p.add(Stage{Name: "compare module ids", Inputs: ids, Outputs: []string{agreed}, Do: func() error { return p.compare(ids, agreed) }}, false)
-	if !slices.ContainsFunc(p.host, needsRealFatbin.MatchString) && (!p.Clang || p.host.value("-mtune") == "") {
+	if !slices.ContainsFunc(p.host, needsRealFatbin().MatchString) && (!p.Clang || p.host.value("-mtune") == "") {
 		return errors.Join(err, p.addSplitHostSide(files, agreed))
 	}
 	return errors.Join(err,

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A Stage is one process, or some Go code.
@@ -79,10 +80,10 @@ func New(dryRunText string, o Options) (Plan, error) {
 }
 
 // readsSources finds the options that make a device stage open the user's files.
-var readsSources = regexp.MustCompile(`^--?(show-src|src-in-ptx|source-in-ptx|embed-source-in-ptx|use-spill-profile|apply-controls)`)
+var readsSources = lazy.Regexp(`^--?(show-src|src-in-ptx|source-in-ptx|embed-source-in-ptx|use-spill-profile|apply-controls)`)
 
 func (p *planner) take(c command) error {
-	if at := slices.IndexFunc(c, readsSources.MatchString); at >= 0 {
+	if at := slices.IndexFunc(c, readsSources().MatchString); at >= 0 {
 		return fmt.Errorf("%s makes %s read other files", c[at], c.program())
 	}
 	output := c.value("-o")

@@ -2,8 +2,9 @@ package stages
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // hole is a symbol that stands where the fatbin's data belongs. Both GCC and Clang copy it to their assembly.
@@ -33,7 +34,7 @@ var (
 	placeWords = []string{"__builtin_LINE", "__builtin_FILE", "__builtin_COLUMN", "__builtin_source_location", "__LINE__", "__FILE__"}
 	// Clang names a lambda's type after its place.
 	clangPlaceWords = []string{"__PRETTY_FUNCTION__", "__builtin_FUNCSIG", "__builtin_dump_struct"}
-	rawString       = regexp.MustCompile(`R"([^ ()\\"]{0,16})\(`)
+	rawString       = lazy.Regexp(`R"([^ ()\\"]{0,16})\(`)
 )
 
 // codeOnly drops from generated C++ what cannot reach an object without debug information: the bodies of device
@@ -77,7 +78,7 @@ func opensRawString(line []byte) bool {
 	if !bytes.Contains(line, []byte(`R"`)) {
 		return false
 	}
-	return slices.ContainsFunc(rawString.FindAllSubmatchIndex(line, -1), func(at []int) bool {
+	return slices.ContainsFunc(rawString().FindAllSubmatchIndex(line, -1), func(at []int) bool {
 		return !bytes.Contains(line[at[1]:], slices.Concat([]byte(")"), line[at[2]:at[3]], []byte(`"`)))
 	})
 }

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/internal/process"
 	"github.com/cudabuild/cudabuild/toolchain/internal/environ"
 )
@@ -82,7 +82,7 @@ type Toolset struct {
 	Script  string // vcvarsall.bat
 }
 
-var versionPattern = regexp.MustCompile(`^14\.\d+\.\d+$`)
+var versionPattern = lazy.Regexp(`^14\.\d+\.\d+$`)
 
 // Toolsets returns those of an installation that compile for x64.
 func Toolsets(installation string, env environ.Environ) []Toolset {
@@ -91,7 +91,7 @@ func Toolsets(installation string, env environ.Environ) []Toolset {
 	var toolsets []Toolset
 	for _, entry := range entries {
 		t := Toolset{entry.Name(), filepath.Join(parent, entry.Name()), filepath.Join(installation, "VC", "Auxiliary", "Build", "vcvarsall.bat")}
-		if _, ok := env.Program(filepath.Join(t.Dir, "bin", "Hostx64", "x64", "cl")); ok && versionPattern.MatchString(t.Version) {
+		if _, ok := env.Program(filepath.Join(t.Dir, "bin", "Hostx64", "x64", "cl")); ok && versionPattern().MatchString(t.Version) {
 			toolsets = append(toolsets, t)
 		}
 	}

@@ -2,21 +2,22 @@
 package winarg
 
 import (
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // Backslashes are special only before a double quote, and the closing one counts.
-var quoteOrEnd = regexp.MustCompile(`(\\*)("|$)`)
+var quoteOrEnd = lazy.Regexp(`(\\*)("|$)`)
 
 // Quote returns an argument as one word of a command line.
 func Quote(arg string) string {
 	if arg != "" && !strings.ContainsAny(arg, " \t\r\n\"") {
 		return arg
 	}
-	return `"` + quoteOrEnd.ReplaceAllStringFunc(arg, func(run string) string {
+	return `"` + quoteOrEnd().ReplaceAllStringFunc(arg, func(run string) string {
 		if backslashes, ok := strings.CutSuffix(run, `"`); ok {
 			return backslashes + backslashes + `\"`
 		}

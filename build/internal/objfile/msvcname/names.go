@@ -2,10 +2,11 @@ package msvcname
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // These stand in for names that depend on what follows them.
@@ -84,7 +85,7 @@ func (p *parser) ownName() Part {
 	return Part{Name: p.lookUp(operators, code+string(p.next()))}
 }
 
-var localScope = regexp.MustCompile(`^\?(\d|[B-P][A-P]*@|@)\?`)
+var localScope = lazy.Regexp(`^\?(\d|[B-P][A-P]*@|@)\?`)
 
 // scopes reads the scopes around a name, and returns them before it.
 func (p *parser) scopes(path ...Part) []Part {
@@ -97,7 +98,7 @@ func (p *parser) scopes(path ...Part) []Part {
 			}
 			p.remember("?A"+p.word(), part)
 			path = append(path, part)
-		case p.peek() == '?' && localScope.MatchString(p.rest):
+		case p.peek() == '?' && localScope().MatchString(p.rest):
 			p.next()
 			block := p.number()
 			p.next()

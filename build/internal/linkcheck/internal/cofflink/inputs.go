@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A request names an input.
@@ -27,7 +27,7 @@ type archive struct {
 }
 
 // systemLibrary matches the libraries of the compiler and of Windows, which explain none of the user's mistakes.
-var systemLibrary = regexp.MustCompile(`(?i)windows kits|[/\\]msvc[/\\]|(^|[/\\])(lib)?(cmt|cpmt|msvcp?rt|ucrt|vcruntime|oldnames|kernel32|uuid)d?\.lib$`)
+var systemLibrary = lazy.Regexp(`(?i)windows kits|[/\\]msvc[/\\]|(^|[/\\])(lib)?(cmt|cpmt|msvcp?rt|ucrt|vcruntime|oldnames|kernel32|uuid)d?\.lib$`)
 
 func withExtension(name, extension string) string {
 	if name == "" || strings.Contains(filepath.Base(name), ".") {
@@ -148,7 +148,7 @@ func (l *Link) absent(r request) {
 }
 
 func (l *Link) openFile(path string, r request) {
-	unit := &linkage.Unit{Path: path, Spelling: r.name, Implicit: systemLibrary.MatchString(path)}
+	unit := &linkage.Unit{Path: path, Spelling: r.name, Implicit: systemLibrary().MatchString(path)}
 	data, err := l.store.Bytes(path)
 	if err != nil {
 		l.outcome.Unreadable(unit, err)

@@ -9,9 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A Shell is the place where a command runs.
@@ -89,9 +90,9 @@ func (p *Plan) undecided(format string, args ...any) {
 }
 
 var (
-	archiverName = regexp.MustCompile(`(^|-)(ar|ranlib)(-[\d.]+)?$`)
-	linkerName   = regexp.MustCompile(`(^|-)(ld(\.\w+)?|mold)(-[\d.]+)?$`)
-	driverName   = regexp.MustCompile(`(^|-)(gcc|g\+\+|clang|clang\+\+|cc|c\+\+|gfortran|mpicc|mpicxx|mpic\+\+)(-[\d.]+)?$`)
+	archiverName = lazy.Regexp(`(^|-)(ar|ranlib)(-[\d.]+)?$`)
+	linkerName   = lazy.Regexp(`(^|-)(ld(\.\w+)?|mold)(-[\d.]+)?$`)
+	driverName   = lazy.Regexp(`(^|-)(gcc|g\+\+|clang|clang\+\+|cc|c\+\+|gfortran|mpicc|mpicxx|mpic\+\+)(-[\d.]+)?$`)
 	launchers    = []string{"ccache", "sccache", "distcc"}
 )
 
@@ -115,13 +116,13 @@ func Parse(shell Shell, args []string) (*Plan, error) {
 	args = append(args[:1:1], p.expand(args[1:], 0)...)
 	p.noteWritten(args[1:])
 	switch name := programName(args[0]); {
-	case archiverName.MatchString(name), name == "cmake" && slices.Contains(args, "rm"):
+	case archiverName().MatchString(name), name == "cmake" && slices.Contains(args, "rm"):
 		// CMake puts its launcher before the commands that make a static library too.
 	case name == "nvcc":
 		p.askNVCC(args)
-	case linkerName.MatchString(name):
+	case linkerName().MatchString(name):
 		p.parseLinker(shell.Which(args[0]), args[1:])
-	case driverName.MatchString(name):
+	case driverName().MatchString(name):
 		p.askDriver(args)
 	default:
 		p.plan.undecided("%s is not a compiler or linker that the check knows", args[0])

@@ -31,10 +31,10 @@ func (p *parser) askDriver(args []string) {
 	switch name := programName(linker); {
 	case name == "collect2":
 		linker = p.shell.Which(collect2Linker(linkerArgs), programDirs...)
-	case windowsLinkerName.MatchString(name):
+	case windowsLinkerName().MatchString(name):
 		p.parseCOFF(linker, linkerArgs)
 		return
-	case !linkerName.MatchString(name):
+	case !linkerName().MatchString(name):
 		p.plan.undecided("the command ends by running %s, which is not a linker that the check knows", name)
 		return
 	}

@@ -40,7 +40,7 @@ func (p *parser) askNVCC(args []string) {
 		case name == "fatbinary" || name == "rm":
 		case strings.Contains(line, "-DREGISTERLINKBINARYFILE="):
 			stubs = append(stubs, words)
-		case driverName.MatchString(name) && !slices.Contains(words, "-c") && !slices.Contains(words, "-E"):
+		case driverName().MatchString(name) && !slices.Contains(words, "-c") && !slices.Contains(words, "-E"):
 			host = words
 		default:
 			compiles = append(compiles, words)

@@ -2,17 +2,18 @@ package command
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 var (
-	windowsLinkerName = regexp.MustCompile(`(?i)^(link|lld-link(-[\d.]+)?)(\.exe)?$`)
-	windowsDriverName = regexp.MustCompile(`(?i)^(cl|clang-cl(-[\d.]+)?)(\.exe)?$`)
+	windowsLinkerName = lazy.Regexp(`(?i)^(link|lld-link(-[\d.]+)?)(\.exe)?$`)
+	windowsDriverName = lazy.Regexp(`(?i)^(cl|clang-cl(-[\d.]+)?)(\.exe)?$`)
 )
 
 // withoutManifestWrapper returns the link inside `cmake -E vs_link_exe ... -- LINK`.
@@ -28,9 +29,9 @@ func withoutManifestWrapper(args []string) []string {
 // parseWindows reports whether the command is one of a Windows toolchain. Only clang-cl has to be installed.
 func (p *parser) parseWindows(args []string) bool {
 	switch name := filepath.Base(args[0]); {
-	case windowsLinkerName.MatchString(name):
+	case windowsLinkerName().MatchString(name):
 		p.parseCOFF(args[0], args[1:])
-	case !windowsDriverName.MatchString(name):
+	case !windowsDriverName().MatchString(name):
 		return false
 	case strings.HasPrefix(strings.ToLower(name), "clang"):
 		p.expandWindows(args[1:]) // the link depends on the response files
@@ -47,8 +48,8 @@ func (p *parser) withVariables(name string, args []string) []string {
 }
 
 var (
-	clInput   = regexp.MustCompile(`(?i)\.(obj|o|lib|a|res|exp)$`)
-	clIgnored = regexp.MustCompile(`^[-/](nologo|[OWw]\w*|EH\w+-?|M[DT]d?|Z[7iIl]|Zc:.*|G[RSFmsw]\w*-?|G[yL]-?|F[dS].*|[DIU].+|std:.*|utf-8|permissive-?|bigobj|MP\d*|RTC\w+|fp:.*|arch:.*)$`)
+	clInput   = lazy.Regexp(`(?i)\.(obj|o|lib|a|res|exp)$`)
+	clIgnored = lazy.Regexp(`^[-/](nologo|[OWw]\w*|EH\w+-?|M[DT]d?|Z[7iIl]|Zc:.*|G[RSFmsw]\w*-?|G[yL]-?|F[dS].*|[DIU].+|std:.*|utf-8|permissive-?|bigobj|MP\d*|RTC\w+|fp:.*|arch:.*)$`)
 )
 
 // parseCL turns a cl command that only links into the command that it runs.
@@ -64,11 +65,11 @@ func (p *parser) parseCL(args []string) {
 		case strings.HasPrefix(option, "/Fe") && option[1:] != arg:
 			linkArgs = append(linkArgs, "/out:"+strings.TrimPrefix(option[3:], ":"))
 		case i > 0 && strings.TrimLeft(args[i-1], "-/") == "Fe:":
-		case clInput.MatchString(arg):
+		case clInput().MatchString(arg):
 			linkArgs = append(linkArgs, arg)
 		case strings.EqualFold(filepath.Ext(arg), ".def"):
 			linkArgs = append(linkArgs, "/def:"+arg)
-		case !clIgnored.MatchString(arg):
+		case !clIgnored().MatchString(arg):
 			p.plan.undecided("cl may do more than link, because of %s", arg)
 		}
 	}

@@ -2,13 +2,13 @@ package diagnose
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // cache holds the evidence that is costly to gather, each part from its first use.
@@ -56,7 +56,7 @@ type candidate struct {
 // usable reports whether the linker would take the definition, had it the right name.
 func (c candidate) usable() bool { return !c.Symbol.Local && c.Unit.NeededBy == nil }
 
-var identifierPattern = regexp.MustCompile(`[\pL_][\pL\w]*`)
+var identifierPattern = lazy.Regexp(`[\pL_][\pL\w]*`)
 
 // identifier returns the word that a source text spells when it uses a name.
 func identifier(name objfile.Name) string {
@@ -67,7 +67,7 @@ func identifier(name objfile.Name) string {
 }
 
 func isOperator(name objfile.Name) bool {
-	return strings.HasPrefix(name.Base, "operator") && identifierPattern.FindString(name.Base) == "operator"
+	return strings.HasPrefix(name.Base, "operator") && identifierPattern().FindString(name.Base) == "operator"
 }
 
 func lastPart(scope string) string { return scope[strings.LastIndexByte(scope, ':')+1:] }
@@ -99,7 +99,7 @@ func (d *diagnosis) findSimilar() {
 	for _, w := range d.wants {
 		identifiers[identifier(w.name)], exact[w.Name] = true, true
 		if isOperator(w.name) {
-			for _, word := range identifierPattern.FindAllString(w.name.Parameters, -1) {
+			for _, word := range identifierPattern().FindAllString(w.name.Parameters, -1) {
 				identifiers[word] = true
 			}
 		}

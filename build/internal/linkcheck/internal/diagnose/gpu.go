@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,12 +11,13 @@ import (
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 const kindNoGPUCode problem.Kind = "no-gpu-code"
 
 // NVIDIA's libraries choose among their kernels as they run.
-var nvidiaLibrary = regexp.MustCompile(`^lib(cu(dadevrt|dart|blas|fft|file|rand|solver|sparse|pti|dnn|tensor|dss)|npp|nccl|nv(rtc|jpeg|blas|infer|shmem|comp))[\w-]*\.`)
+var nvidiaLibrary = lazy.Regexp(`^lib(cu(dadevrt|dart|blas|fft|file|rand|solver|sparse|pti|dnn|tensor|dss)|npp|nccl|nv(rtc|jpeg|blas|infer|shmem|comp))[\w-]*\.`)
 
 type deviceCodeHolder interface {
 	FinishedDeviceCode() []byte
@@ -77,7 +77,7 @@ func (d *diagnosis) filesWithDeviceCode() (files [][]*linkage.Unit) {
 	for _, unit := range d.Taken {
 		switch {
 		case unit.Implicit || unit.Object == nil || !unit.Object.HasDeviceCode():
-		case d.owner(unit.Path) == nil && nvidiaLibrary.MatchString(filepath.Base(unit.Path)):
+		case d.owner(unit.Path) == nil && nvidiaLibrary().MatchString(filepath.Base(unit.Path)):
 		case !unit.Shared:
 			objects = append(objects, unit)
 		case d.owner(unit.Path) == nil: // a target has its own check

@@ -21,7 +21,7 @@ func TestNVIDIALibraries(t *testing.T) {
 		"libcudadevrt.a": true, "libcublasLt.so.13": true, "libcufft_static_nocallback.a": true, "libnppig.so": true,
 		"libcuda_kernels.a": false, "libcustom.so": false,
 	} {
-		if nvidiaLibrary.MatchString(name) != want {
+		if nvidiaLibrary().MatchString(name) != want {
 			t.Errorf("%s: want %v", name, want)
 		}
 	}

@@ -5,24 +5,24 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
-var librarySuffix = regexp.MustCompile(`\.(a|(?i:lib)|so(\.[\d.]+)?)$`)
+var librarySuffix = lazy.Regexp(`\.(a|(?i:lib)|so(\.[\d.]+)?)$`)
 
 // libraryName returns what follows -l for a file.
 func libraryName(path string) string {
 	if isWindowsLibrary(path) {
-		return librarySuffix.ReplaceAllString(filepath.Base(path), "")
+		return librarySuffix().ReplaceAllString(filepath.Base(path), "")
 	}
-	return strings.TrimPrefix(librarySuffix.ReplaceAllString(filepath.Base(path), ""), "lib")
+	return strings.TrimPrefix(librarySuffix().ReplaceAllString(filepath.Base(path), ""), "lib")
 }
 
 // libraryDefines reports whether a library that need not be an input defines a name.
@@ -113,7 +113,7 @@ func (d *diagnosis) toolkitLibraries() []string {
 		for _, dir := range dirs {
 			entries, _ := os.ReadDir(d.shell.Abs(dir))
 			for _, entry := range entries {
-				if name := entry.Name(); strings.HasSuffix(name, suffix) && toolkitFile.MatchString(name) {
+				if name := entry.Name(); strings.HasSuffix(name, suffix) && toolkitFile().MatchString(name) {
 					d.toolkit = append(d.toolkit, filepath.Join(dir, name))
 				}
 			}
@@ -122,7 +122,7 @@ func (d *diagnosis) toolkitLibraries() []string {
 	return d.toolkit
 }
 
-var toolkitFile = regexp.MustCompile(`^(lib)?(cu(da|blas|fft|file|rand|solver|sparse|pti|dnn|tensor|libos|filt)|npp|nccl|nv(rtc|jpeg|JitLink|fatbin|ToolsExt|ptxcompiler|vm|idia-ml))`)
+var toolkitFile = lazy.Regexp(`^(lib)?(cu(da|blas|fft|file|rand|solver|sparse|pti|dnn|tensor|libos|filt)|npp|nccl|nv(rtc|jpeg|JitLink|fatbin|ToolsExt|ptxcompiler|vm|idia-ml))`)
 
 func (d *diagnosis) toolkitDirs() []string {
 	var dirs []string
@@ -196,7 +196,7 @@ func (d *diagnosis) addFile(w *want, path string) string {
 }
 
 // toolkitPrefixes name the library of a function when the toolkit is not at hand.
-var toolkitPrefixes = regexp.MustCompile(`^(?:(cublasLt|cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|nvrtc|nvjpeg)|(?:__)?(cuda)|cu)[A-Z]`)
+var toolkitPrefixes = lazy.Regexp(`^(?:(cublasLt|cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|nvrtc|nvjpeg)|(?:__)?(cuda)|cu)[A-Z]`)
 
 // likelyLibrary holds the weaker evidence, most of which is worth giving only for a link that fails anyway.
 func (d *diagnosis) likelyLibrary(w *want) *finding {
@@ -208,7 +208,7 @@ func (d *diagnosis) likelyLibrary(w *want) *finding {
 		paths = slices.Concat(paths, d.searchedLibraries())
 	}
 	for _, path := range paths {
-		if librarySuffix.MatchString(path) && isWindowsLibrary(path) == d.onWindows() && d.clean(path) != d.clean(d.Output) && d.libraryDefines(path, w.Name) && !d.isInput(path) {
+		if librarySuffix().MatchString(path) && isWindowsLibrary(path) == d.onWindows() && d.clean(path) != d.clean(d.Output) && d.libraryDefines(path, w.Name) && !d.isInput(path) {
 			return absentLibrary(w, filepath.Base(path), path, d.addFile(w, path))
 		}
 	}
@@ -244,7 +244,7 @@ func (d *diagnosis) namedLikeBuiltin(w *want) *finding {
 }
 
 func (d *diagnosis) namedLikeToolkit(w *want) *finding {
-	match := toolkitPrefixes.FindStringSubmatch(w.name.Qualified())
+	match := toolkitPrefixes().FindStringSubmatch(w.name.Qualified())
 	if match == nil || !w.fatal && (match[1] == "" || w.name.Mangled) {
 		return nil
 	}

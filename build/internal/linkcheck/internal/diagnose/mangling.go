@@ -3,16 +3,16 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 var (
 	punctuation = strings.NewReplacer("::", "", " ", "", "(", "", ")", "")
-	dependent   = regexp.MustCompile(`enable_if|decltype|requires`)
+	dependent   = lazy.Regexp(`enable_if|decltype|requires`)
 )
 
 // sameFunction reports whether a definition is the wanted function, spelled by another compiler.
@@ -30,7 +30,7 @@ func (d *diagnosis) sameFunction(w *want, c candidate) bool {
 	// Compilers also count the back-references after a dependent expression differently, so the types of the
 	// parameters may be demangled wrongly, and are not compared.
 	return c.name.Annotated != w.name.Annotated ||
-		dependent.MatchString(w.Name+c.Symbol.Name+w.name.Text+c.name.Text) && d.compilerOf(c.Unit) != d.compilerOf(w.user()) &&
+		dependent().MatchString(w.Name+c.Symbol.Name+w.name.Text+c.name.Text) && d.compilerOf(c.Unit) != d.compilerOf(w.user()) &&
 			(c.name.Parameters == w.name.Parameters || isClang(c.Unit) != isClang(w.user()))
 }
 

@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // missingQtModule looks beside the link's own Qt or, if it has none, in the system's folders.
@@ -113,6 +114,4 @@ func (d *diagnosis) isSignal(w *want) bool {
 	})
 }
 
-var signalSection = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\b(signals|Q_SIGNALS)\s*:.*?(\b(public|protected|private)\b|\};)`)
-})
+var signalSection = lazy.Regexp(`(?s)\b(signals|Q_SIGNALS)\s*:.*?(\b(public|protected|private)\b|\};)`)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // The rules here find a definition whose name nearly fits.
@@ -88,20 +88,20 @@ func (d *diagnosis) cxx11ABI(w *want) *finding {
 }
 
 var (
-	integerType   = regexp.MustCompile(`\b(?:long double|(?:unsigned )?(?:long long|long|int))\b`)
-	integerSuffix = regexp.MustCompile(`\b(\d+)u?l{0,2}\b`)
+	integerType   = lazy.Regexp(`\b(?:long double|(?:unsigned )?(?:long long|long|int))\b`)
+	integerSuffix = lazy.Regexp(`\b(\d+)u?l{0,2}\b`)
 )
 
 // widthDifference returns the first pair of integer types in which two names differ, if they differ in nothing else.
 func widthDifference(a, b string) (wanted, defined string) {
 	skeleton := func(text string) string {
-		return integerSuffix.ReplaceAllString(integerType.ReplaceAllString(text, "#"), "$1")
+		return integerSuffix().ReplaceAllString(integerType().ReplaceAllString(text, "#"), "$1")
 	}
 	if skeleton(a) != skeleton(b) {
 		return "", ""
 	}
-	others := integerType.FindAllString(b, -1)
-	for i, mine := range integerType.FindAllString(a, len(others)) {
+	others := integerType().FindAllString(b, -1)
+	for i, mine := range integerType().FindAllString(a, len(others)) {
 		if mine == others[i] {
 			continue
 		}
@@ -180,11 +180,11 @@ func (d *diagnosis) signatureMismatch(w *want) *finding {
 	return f
 }
 
-var qualifier = regexp.MustCompile(`\w+::`)
+var qualifier = lazy.Regexp(`\w+::`)
 
 // parameterList leaves out scopes, since the types of a function often move with it.
 func parameterList(name objfile.Name) string {
-	return qualifier.ReplaceAllString(name.Parameters[:strings.LastIndexByte(name.Parameters, ')')+1], "")
+	return qualifier().ReplaceAllString(name.Parameters[:strings.LastIndexByte(name.Parameters, ')')+1], "")
 }
 
 // standardLibrary returns the C++ library whose types a name mentions, if any.

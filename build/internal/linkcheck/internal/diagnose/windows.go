@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
 	"github.com/cudabuild/cudabuild/build/internal/source"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // The rules and wordings here are for Windows links alone.
@@ -42,11 +42,11 @@ func (d *diagnosis) runtimeMismatch(m linkage.Mismatch) *finding {
 	return f
 }
 
-var convention = regexp.MustCompile(`__(cdecl|stdcall|fastcall|thiscall|vectorcall) ?`)
+var convention = lazy.Regexp(`__(cdecl|stdcall|fastcall|thiscall|vectorcall) ?`)
 
 // callbackConvention finds a definition that differs in the convention of a function pointer that it takes.
 func (d *diagnosis) callbackConvention(w *want) *finding {
-	plain := func(name objfile.Name) string { return convention.ReplaceAllString(name.Declaration, "") }
+	plain := func(name objfile.Name) string { return convention().ReplaceAllString(name.Declaration, "") }
 	c, ok := w.findOther(func(c candidate) bool {
 		return c.name.Declaration != w.name.Declaration && plain(c.name) == plain(w.name)
 	})

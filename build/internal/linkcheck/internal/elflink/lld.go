@@ -2,21 +2,21 @@ package elflink
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/command"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
-var lldVersion = regexp.MustCompile(`LLD (\d+)\.`)
+var lldVersion = lazy.Regexp(`LLD (\d+)\.`)
 
 // lldRelease returns lld's major version, which costs a process; zero when it does not say.
 func (t *table) lldRelease() int {
 	if t.release == nil {
 		t.release = new(int)
 		output, _ := t.shell.Run(t.LinkerPath, "--version")
-		if match := lldVersion.FindSubmatch(output); match != nil {
+		if match := lldVersion().FindSubmatch(output); match != nil {
 			*t.release, _ = strconv.Atoi(string(match[1]))
 		}
 	}
@@ -38,8 +38,8 @@ func (l *Link) readObject(data []byte) (objfile.Object, error) {
 	return file, nil
 }
 
-// A lazy is a member that would supply a name.
-type lazy struct {
+// A lazyMember is a member that would supply a name.
+type lazyMember struct {
 	archive *archive
 	offset  int
 	place   int // of the archive among the inputs
@@ -47,14 +47,14 @@ type lazy struct {
 
 type lldLoader struct {
 	*table
-	lazy    map[string]lazy
+	lazy    map[string]lazyMember
 	offered map[*archive]bool
 }
 
 // loadLikeLLD remembers what each archive offers, so a later reference can reach back to it. The first offer stands,
 // unless a shared library defines the name.
 func (t *table) loadLikeLLD() {
-	l := lldLoader{t, map[string]lazy{}, map[*archive]bool{}}
+	l := lldLoader{t, map[string]lazyMember{}, map[*archive]bool{}}
 	for _, in := range t.inputs {
 		switch {
 		case in.object != nil:
@@ -120,7 +120,7 @@ func (l lldLoader) offer(a *archive) {
 		plain, versioned := indexKeys(entry.Name)
 		for _, key := range [...]string{plain, versioned} {
 			if _, taken := l.lazy[key]; !taken {
-				l.lazy[key] = lazy{archive: a, offset: entry.Offset}
+				l.lazy[key] = lazyMember{archive: a, offset: entry.Offset}
 			}
 		}
 	}

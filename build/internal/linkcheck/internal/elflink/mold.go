@@ -18,13 +18,13 @@ type candidate struct {
 
 type moldLoader struct {
 	*table
-	lazy map[string][]lazy
+	lazy map[string][]lazyMember
 }
 
 // loadLikeMold first gives every name its best definition among all inputs, whatever their order, and then loads the
 // files that hold the definitions of wanted names.
 func (t *table) loadLikeMold() {
-	m := &moldLoader{table: t, lazy: map[string][]lazy{}}
+	m := &moldLoader{table: t, lazy: map[string][]lazyMember{}}
 	offered := map[*archive]bool{}
 	t.assignAll()
 	for place, in := range t.inputs {
@@ -44,7 +44,7 @@ func (t *table) loadLikeMold() {
 			offered[in.archive] = true
 			for _, entry := range t.indexOf(in.archive) {
 				key, _ := indexKeys(entry.Name)
-				m.lazy[key] = append(m.lazy[key], lazy{in.archive, entry.Offset, place})
+				m.lazy[key] = append(m.lazy[key], lazyMember{in.archive, entry.Offset, place})
 			}
 		}
 	}

@@ -2,10 +2,10 @@ package elflink
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/command"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A script is a linker script that stands for a library.
@@ -16,20 +16,20 @@ type script struct {
 }
 
 var (
-	scriptComment = regexp.MustCompile(`(?s)/\*.*?\*/|(?m:^[ \t]*#[^\n]*)`)
-	scriptToken   = regexp.MustCompile(`"[^"]*"|[()]|[^\s(),;"]+`)
-	scriptStart   = regexp.MustCompile(`^[\s;]*(?:[A-Z_]+\s*[({]|(?:INCLUDE|INSERT|FORCE_\w+|INHIBIT_\w+)\b|\S+\s*[-+*/|&<>]*=)`)
+	scriptComment = lazy.Regexp(`(?s)/\*.*?\*/|(?m:^[ \t]*#[^\n]*)`)
+	scriptToken   = lazy.Regexp(`"[^"]*"|[()]|[^\s(),;"]+`)
+	scriptStart   = lazy.Regexp(`^[\s;]*(?:[A-Z_]+\s*[({]|(?:INCLUDE|INSERT|FORCE_\w+|INHIBIT_\w+)\b|\S+\s*[-+*/|&<>]*=)`)
 )
 
 // resemblesScript tells a script that is not modelled from other text.
 func resemblesScript(text string) bool {
-	return scriptStart.MatchString(scriptComment.ReplaceAllString(text, " "))
+	return scriptStart().MatchString(scriptComment().ReplaceAllString(text, " "))
 }
 
 // parseScript reads the commands that name inputs. The inputs take on the mode of the script's own place.
 func parseScript(text string, place command.Input) (*script, error) {
 	s := &script{}
-	tokens := scriptToken.FindAllString(scriptComment.ReplaceAllString(text, " "), -1)
+	tokens := scriptToken().FindAllString(scriptComment().ReplaceAllString(text, " "), -1)
 	for len(tokens) > 0 {
 		name := tokens[0]
 		args, rest, ok := parenthesised(tokens[1:])

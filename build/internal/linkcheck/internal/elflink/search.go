@@ -2,13 +2,13 @@ package elflink
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/command"
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 func (l *Link) inSysroot(path string) string {
@@ -59,7 +59,7 @@ func (l *Link) search(in command.Input, names ...string) {
 	l.outcome.Absent = append(l.outcome.Absent, linkage.AbsentInput{Spelling: in.String(), Names: names, Searched: true, Static: in.Static})
 }
 
-var searchDirCommand = regexp.MustCompile(`SEARCH_DIR\("([^"]*)"\)`)
+var searchDirCommand = lazy.Regexp(`SEARCH_DIR\("([^"]*)"\)`)
 
 // linkerDirs returns the folders built into GNU ld, which costs a process.
 func (l *Link) linkerDirs() []string {
@@ -75,7 +75,7 @@ func (l *Link) linkerDirs() []string {
 	if err != nil {
 		l.outcome.Undecide("%s did not list its library folders: %v", l.LinkerPath, err)
 	}
-	for _, match := range searchDirCommand.FindAllSubmatch(output, -1) {
+	for _, match := range searchDirCommand().FindAllSubmatch(output, -1) {
 		l.defaultDirs = append(l.defaultDirs, l.inSysroot(string(match[1])))
 	}
 	return l.defaultDirs

@@ -8,13 +8,13 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/command"
 	"github.com/cudabuild/cudabuild/build/internal/linkcheck/internal/linkage"
 	"github.com/cudabuild/cudabuild/build/internal/objfile"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // An image is a file in the process.
@@ -97,13 +97,13 @@ func (p *process) openGiven(path string) (*image, error) {
 }
 
 // The runtimes are not where a near miss of a user's name is to be sought.
-var runtimeName = regexp.MustCompile(`^(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux)`)
+var runtimeName = lazy.Regexp(`^(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux)`)
 
 // read returns nil for a file that it has recorded as unreadable.
 func (p *process) read(path string, data []byte) *image {
 	unit := &linkage.Unit{
 		Path: path, Spelling: "the objects of " + filepath.Base(path),
-		Shared: true, Loaded: true, Implicit: runtimeName.MatchString(filepath.Base(path)),
+		Shared: true, Loaded: true, Implicit: runtimeName().MatchString(filepath.Base(path)),
 	}
 	file, err := objfile.ReadELF(data)
 	if err != nil {
