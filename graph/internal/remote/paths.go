@@ -25,8 +25,8 @@ func SafeToExamine(path, project string) bool {
 	if !info.IsDir() && (!info.Mode().IsRegular() || info.Size() > store.MaxBlob) {
 		return false
 	}
-	real, err := filepath.EvalSymlinks(path)
-	return err == nil && !isKernels(real)
+	resolved, err := filepath.EvalSymlinks(path)
+	return err == nil && !isKernels(resolved)
 }
 
 // isKernels is true where files that look ordinary can block their reader.
