@@ -35,7 +35,7 @@ With no command, cudabuild builds the named targets, or all of them.`,
 	a.completeFlags(root)
 	root.AddCommand(a.buildCommand(), a.runCommand(), a.testCommand(), a.watchCommand(), a.checkCommand(), a.installCommand(), a.compdbCommand(),
 		a.initCommand(), a.importCommand(), a.cleanCommand(), a.graphCommand(),
-		a.doctorCommand(), a.toolkitCommand(), a.cacheCommand(), a.versionCommand(), completionCommand())
+		a.doctorCommand(), a.toolkitCommand(), a.cacheCommand(), a.versionCommand(), completionCommand(), schemaCommand())
 	return root
 }
 

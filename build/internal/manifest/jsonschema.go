@@ -1,0 +1,136 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest/tomldoc"
+)
+
+// A jsonSchema has the keywords of JSON Schema that the grammar needs. Draft 7 is the newest that all editors read.
+type jsonSchema struct {
+	Dialect     string                 `json:"$schema,omitempty"`
+	Ref         string                 `json:"$ref,omitempty"`
+	Title       string                 `json:"title,omitempty"`
+	Description string                 `json:"description,omitempty"`
+	Type        []string               `json:"type,omitempty"`
+	Enum        []string               `json:"enum,omitempty"`
+	Pattern     string                 `json:"pattern,omitempty"`
+	MinLength   int                    `json:"minLength,omitempty"`
+	AnyOf       []*jsonSchema          `json:"anyOf,omitempty"`
+	Items       *jsonSchema            `json:"items,omitempty"`
+	Required    []string               `json:"required,omitempty"`
+	Properties  map[string]*jsonSchema `json:"properties,omitempty"`
+	OtherKeys   any                    `json:"additionalProperties,omitempty"` // false, or a schema
+	Definitions map[string]*jsonSchema `json:"definitions,omitempty"`
+}
+
+// holdsVariable matches a string whose value only a build can judge.
+const holdsVariable = `\$\{`
+
+// JSONSchema returns the manifest's keys, types and choices as a JSON Schema. It accepts all that Load does.
+func JSONSchema() ([]byte, error) {
+	w := schemaWriter{definitions: map[string]*jsonSchema{}, refs: map[*key]*jsonSchema{}}
+	root := w.table(documentKey, "")
+	root.Dialect, root.Title, root.Description = "http://json-schema.org/draft-07/schema#", FileName, documentKey.help
+	root.Definitions = w.definitions
+
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(root)
+	return text.Bytes(), err
+}
+
+// A schemaWriter defines each key once, under the first path that leads to it.
+type schemaWriter struct {
+	definitions map[string]*jsonSchema
+	refs        map[*key]*jsonSchema
+}
+
+func (w *schemaWriter) ref(k *key, path string) *jsonSchema {
+	if w.refs[k] == nil {
+		definition := w.define(k, path)
+		definition.Description = k.help
+		if k.example != "" {
+			definition.Description += fmt.Sprintf("\n\n`%s = %s`", k.name, k.example)
+		}
+		w.definitions[path], w.refs[k] = definition, &jsonSchema{Ref: "#/definitions/" + path}
+	}
+	return w.refs[k]
+}
+
+func (w *schemaWriter) define(k *key, path string) *jsonSchema {
+	switch k.shape {
+	case list, wholeList:
+		return oneOrList(valueSchema(k))
+	case subtable:
+		return w.table(k, path)
+	case tableList:
+		when := w.table(k, path)
+		when.Required = []string{keyIf.name}
+		return oneOrList(when)
+	case namedTables:
+		return &jsonSchema{Type: []string{"object"}, OtherKeys: w.table(k, path)}
+	case namedValues:
+		return &jsonSchema{Type: []string{"object"}, OtherKeys: &jsonSchema{Type: []string{"string", "number", "boolean"}}}
+	}
+	return valueSchema(k)
+}
+
+func (w *schemaWriter) table(k *key, path string) *jsonSchema {
+	s := &jsonSchema{Type: []string{"object"}, Properties: map[string]*jsonSchema{}, OtherKeys: false}
+	for _, child := range k.keys {
+		s.Properties[child.name] = w.ref(child, dotted(path, child.name))
+	}
+	return s
+}
+
+// oneOrList widens the type where it can, since editors explain a failed anyOf poorly.
+func oneOrList(item *jsonSchema) *jsonSchema {
+	s := *item
+	if item.AnyOf != nil {
+		s.AnyOf = slices.Concat(item.AnyOf, []*jsonSchema{{Type: []string{"array"}, Items: item}})
+	} else {
+		s.Type, s.Items = slices.Concat(item.Type, []string{"array"}), item
+	}
+	return &s
+}
+
+func valueSchema(k *key) *jsonSchema {
+	if k.choices != nil {
+		return choiceSchema(k)
+	}
+	s := &jsonSchema{Type: []string{"string"}}
+	if k.accepts(tomldoc.Float) {
+		s.Type = append(s.Type, "number")
+	}
+	if k.accepts(tomldoc.Boolean) {
+		s.Type = append(s.Type, "boolean")
+	}
+	if k.shape == boolean {
+		s.Pattern = holdsVariable
+	} else if !k.verbatim {
+		s.MinLength = 1
+	}
+	return s
+}
+
+func choiceSchema(k *key) *jsonSchema {
+	choices := slices.Concat(k.choices, slices.Sorted(maps.Keys(k.aliases)))
+	pattern := holdsVariable
+	if k.words {
+		var quoted []string
+		for _, choice := range choices {
+			quoted = append(quoted, regexp.QuoteMeta(choice))
+		}
+		pattern += fmt.Sprintf(`|^((%s)?[,; ])+(%[1]s)?$`, strings.Join(quoted, "|"))
+	}
+	return &jsonSchema{AnyOf: []*jsonSchema{{Enum: choices}, {Type: []string{"string"}, Pattern: pattern}}}
+}
