@@ -15,6 +15,7 @@ import (
 type compileAction struct {
 	commandAction
 	recipe *toolchain.Recipe
+	host   *toolchain.Compiler
 	staged bool // it gives the same object either way, so this is no part of its key
 }
 
@@ -25,13 +26,14 @@ func (a *compileAction) Estimate() (cost graph.Cost) {
 
 func (a *compileAction) Run(ctx context.Context, r *graph.Runner) (result graph.Result, err error) {
 	var inputs toolchain.Inputs
-	if a.staged {
+	staged := a.staged && !r.Elsewhere() // each stage would pay for a trip to the node
+	if staged {
 		result.Output, inputs, err = a.runStaged(ctx, r)
 	}
 	if reason, refused := errors.AsType[notStaged](err); refused {
 		result.Remark = "not staged, since " + reason.Error()
 	}
-	if !a.staged || result.Remark != "" {
+	if !staged || result.Remark != "" {
 		result.Output, err = a.runAs(ctx, r, a.recipe.WithThreads(a.command, r.Widen(a.recipe.Threads())))
 		if err == nil {
 			inputs, err = a.recipe.Inputs(a.source, a.file)
@@ -79,7 +81,7 @@ func (pl *plan) lowerCompiles(ctx context.Context, target *manifest.Target, low 
 			low.device.Objects = append(low.device.Objects, object)
 		}
 		staged := source.Language == toolchain.CUDA && target.Image == nil && pl.staged()
-		action := &compileAction{newCommandAction(label{ActionCompile, target.Name, source.Path, object}, command), recipe, staged}
+		action := &compileAction{newCommandAction(label{ActionCompile, target.Name, source.Path, object}, command), recipe, pl.tools.Host, staged}
 		low.compiles = append(low.compiles, action)
 		low.checked = append(low.checked, pl.add(&graph.Step{
 			Name: action.name(), Inputs: []string{source.Path}, After: low.generators, Outputs: []string{object}, Action: action,

@@ -72,6 +72,7 @@ type Step struct {
 	Status   Status
 	Reason   string // why it ran, or why it was skipped
 	Failure  string // how it failed, such as "exit status 1"; empty when Problem events say it
+	Host     string // the node that ran it; empty for this machine
 	Command  []string
 	Output   string // all that the tool or test printed, with its colours
 	Began    time.Time

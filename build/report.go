@@ -29,6 +29,7 @@ func (r *reporter) observe(event graph.Event) {
 	step := action.describe()
 	step.ID, step.Reason, step.Output, step.Duration = event.Step.Name, event.Reason, string(event.Output), event.Duration
 	step.Began, step.Stages, step.Done, step.Total, step.Left = event.Began, stagesOf(event), event.Done, event.Total, event.Left
+	step.Host = event.Host
 	switch event.Status {
 	case graph.Started:
 		step.Status = StatusStarted

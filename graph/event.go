@@ -26,6 +26,7 @@ type Event struct {
 	Began    time.Time
 	Duration time.Duration
 	Memory   int64   // its peak, in bytes
+	Host     string  // the node that ran it; empty for this machine
 	Stages   []Event // of the graphs that it ran
 
 	Done, Total int           // steps that have ended, and steps expected to run; an unchanged output lowers Total

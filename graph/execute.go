@@ -172,8 +172,9 @@ func (e *execution) share(entry store.ID) {
 const retriedRemark = "it was killed for lack of memory, and ran again alone"
 
 func (e *execution) run(ctx context.Context) (err error) {
-	r, began := e.runner, time.Now()
-	e.result, err = e.job.Action.Run(ctx, r)
+	r := e.runner
+	var began time.Time
+	e.result, began, err = e.runAction(ctx)
 	// Without a slot it ran a graph, whose step has had its second chance.
 	if errors.Is(err, ErrOutOfMemory) && len(r.slots) > 0 {
 		if err = cmp.Or(e.remove(e.job.Outputs), r.acquire(ctx, true)); err == nil {

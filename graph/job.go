@@ -27,6 +27,9 @@ type job struct {
 	cancel  context.CancelFunc
 	started atomic.Int64 // in nanoseconds; zero until its inputs have been examined
 
+	portable bool        // its ticket is the cluster's
+	seated   atomic.Bool // it has stopped waiting for a node
+
 	// These are set by a revision.
 	successor *job // the same step's new job
 	outdated  bool // it was cancelled, so a failure says nothing

@@ -23,7 +23,7 @@ func (b *build) revise(ctx context.Context) {
 	}
 	b.total, b.ahead = b.done, 0
 	for j := range b.active {
-		if b.pool.withdraw(j.ticket) {
+		if b.poolOf(j).withdraw(j.ticket) {
 			j.cancel()
 			delete(b.active, j)
 		} else if j.counted {

@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/cudabuild/cudabuild/graph/internal/slurm"
 	"github.com/cudabuild/cudabuild/graph/internal/state"
 	"github.com/cudabuild/cudabuild/internal/process"
 )
@@ -24,6 +25,8 @@ type Runner struct {
 	slots  []*ticket // that the step holds
 	peak   int64     // the most memory that one of its processes used
 	stages []Event
+	seat   *slurm.Seat // where its processes run; nil for here
+	host   string      // the node whose result counts
 }
 
 // Path returns the absolute form of one of the step's paths.
@@ -43,22 +46,39 @@ type Process struct {
 
 // Exec runs a program and returns all that it printed. It and its children end with the context, or with this process.
 func (r *Runner) Exec(ctx context.Context, p Process) ([]byte, error) {
+	if r.seat != nil {
+		output, peak, err := r.seat.Run(ctx, r.program(p))
+		r.peak = max(r.peak, peak)
+		r.build.log.Debug("process", zap.Strings("args", p.Args), zap.String("host", r.seat.Name), zap.Int64("megabytes", int64(r.seat.Memory)), zap.Error(err))
+		return output, err
+	}
 	if len(r.slots) == 0 {
 		if err := r.acquire(ctx, false); err != nil {
 			return nil, err
 		}
 	}
-	dir := filepath.Clean(r.Path(p.Dir))
+	dir, env := r.setting(p)
 	began := time.Now()
-	// Programs believe PWD, and would otherwise record whichever name the user's shell has for the folder.
-	output, peak, err := process.Measure(ctx, p.Args, dir, slices.Concat(r.build.Env, []string{"PWD=" + dir}, p.Env), p.Stdout)
+	output, peak, err := process.Measure(ctx, p.Args, dir, env, p.Stdout)
 	r.peak = max(r.peak, peak)
 	r.build.log.Debug("process", zap.Strings("args", p.Args), zap.Duration("took", time.Since(began)), zap.Error(err))
 	return output, err
 }
 
+func (r *Runner) setting(p Process) (dir string, env []string) {
+	dir = filepath.Clean(r.Path(p.Dir))
+	// Programs believe PWD, and would otherwise record whichever name the user's shell has for the folder.
+	return dir, slices.Concat(r.build.Env, []string{"PWD=" + dir}, p.Env)
+}
+
+// Elsewhere reports whether Exec runs programs on another machine.
+func (r *Runner) Elsewhere() bool { return r.seat != nil }
+
 // Widen takes idle job slots until the step has as many as it can use, and returns how many it has.
 func (r *Runner) Widen(usable int) int {
+	if r.Elsewhere() {
+		return 1
+	}
 	r.slots = append(r.slots, r.build.pool.spare(usable-len(r.slots), r.job.expected.Memory)...)
 	return max(len(r.slots), 1)
 }

@@ -146,7 +146,7 @@ func (a *app) options() build.Options {
 func (a *app) buildOptions(targets []string) build.Request {
 	return build.Request{
 		Targets: targets, Jobs: a.flags.jobs, KeepGoing: a.flags.keepGoing, DryRun: a.flags.dryRun,
-		Staged: a.flags.staged, NoCheck: a.flags.noCheck, NoCache: a.flags.noCache, Strict: a.flags.strict,
+		Staged: a.flags.staged, NoCheck: a.flags.noCheck, NoCache: a.flags.noCache, Strict: a.flags.strict, Executor: a.flags.executor,
 	}
 }
 

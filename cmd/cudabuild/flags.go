@@ -21,6 +21,7 @@ import (
 type flags struct {
 	staged                     *bool
 	trace                      string
+	executor                   build.Executor
 	dir, profile               string
 	arch, set                  []string
 	jobs                       int
@@ -51,6 +52,12 @@ func (f *flags) declare(root *cobra.Command) {
 		staged, err := strconv.ParseBool(text)
 		f.staged = &staged
 		return err
+	})
+	set.Func("executor", "compile on `WHERE`: local (default), or slurm for a cluster that shares these files", func(text string) error {
+		if f.executor = build.Executor(text); f.executor != build.ExecutorLocal && f.executor != build.ExecutorSlurm {
+			return errors.New("choose local or slurm")
+		}
+		return nil
 	})
 	set.BoolVar(&f.noCheck, "no-check", false, "link without the symbol check")
 	set.BoolVar(&f.noCache, "no-cache", false, "neither read nor write the cache of compiled objects")

@@ -27,6 +27,7 @@ type stepEvent struct {
 	Seconds float64      `json:"seconds"`
 	Reason  string       `json:"reason,omitempty"`
 	Failure string       `json:"failure,omitempty"`
+	Host    string       `json:"host,omitempty"`
 	Command []string     `json:"command,omitempty"`
 	Output  string       `json:"output,omitempty"`
 	Stages  []stage      `json:"stages,omitempty"`
@@ -156,7 +157,7 @@ func (f *jsonFormat) step(s *build.Step) {
 	}
 	f.emit(stepEvent{
 		header: header{"step"}, Action: s.Action, Target: s.Target, Source: s.Source, File: s.File, Status: s.Status,
-		Seconds: seconds(s.Duration), Reason: s.Reason, Failure: s.Failure, Command: s.Command, Output: output, Stages: stages,
+		Seconds: seconds(s.Duration), Reason: s.Reason, Failure: s.Failure, Host: s.Host, Command: s.Command, Output: output, Stages: stages,
 	})
 }
 

@@ -91,6 +91,8 @@ func (f *textFormat) heading(s *build.Step) string {
 		text = f.paint(green, "passed") + " " + text + " in " + duration(s.Duration)
 	case s.Status == build.StatusCached:
 		text += ", cached"
+	case s.Host != "":
+		text += ", on " + s.Host
 	}
 	if s.Total == 0 {
 		return text

@@ -1,0 +1,81 @@
+// Package slurm holds an allocation of a Slurm cluster and runs programs on its nodes, through Slurm's own commands.
+package slurm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cudabuild/cudabuild/internal/process"
+)
+
+// grace is how long a command has to tell the controller that it ends.
+const grace = 10 * time.Second
+
+// A client starts Slurm's commands.
+type client struct {
+	paths map[string]string
+	env   []string
+}
+
+func newClient(env []string) (*client, error) {
+	c := &client{paths: map[string]string{}, env: env}
+	search, _ := process.LookupEnv(env, "PATH")
+	for _, name := range []string{"srun", "salloc", "scancel", "scontrol", "sinfo"} {
+		for _, dir := range filepath.SplitList(search) {
+			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
+				c.paths[name] = path
+				break
+			}
+		}
+		if c.paths[name] == "" {
+			return nil, fmt.Errorf("there is no %s on PATH", name)
+		}
+	}
+	return c, nil
+}
+
+// command returns one that ends with the context or with this process.
+func (c *client) command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, c.paths[name], args...)
+	cmd.Env, cmd.WaitDelay = c.env, grace
+	tie(cmd)
+	return cmd
+}
+
+// ask returns what a command prints.
+func (c *client) ask(ctx context.Context, name string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	var complaints bytes.Buffer
+	cmd := c.command(ctx, name, args...)
+	cmd.Env, cmd.Stderr = withoutSettings(c.env), &complaints
+	answer, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s failed: %s", name, lastWords(complaints.String(), cmp.Or(ctx.Err(), err)))
+	}
+	return string(answer), nil
+}
+
+// lastWords returns the end of what a command said as it failed, on one line.
+func lastWords(text string, err error) string {
+	const most = 3
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return cmp.Or(strings.Join(lines[max(len(lines)-most, 0):], "; "), fmt.Sprint(err))
+}
+
+// withoutSettings drops the variables that Slurm's commands take as options. An enclosing job sets many of them.
+func withoutSettings(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		family, setting, _ := strings.Cut(name, "_")
+		return slices.Contains([]string{"SLURM", "SRUN", "SINFO", "SCONTROL"}, family) &&
+			!slices.Contains([]string{"CONF", "CONF_SERVER", "JWT", "CLUSTERS"}, setting)
+	})
+}

@@ -1,0 +1,85 @@
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// The ways in which a node, and not the program, is at fault.
+var (
+	ErrLost   = errors.New("was lost")
+	ErrBlind  = errors.New("cannot see the folder")
+	ErrUnlike = errors.New("lacks a file, or has another version of it")
+)
+
+// ErrKilled says that a program was killed, as for using more memory than its seat has.
+var ErrKilled = errors.New("killed")
+
+// A Program is what a seat runs.
+type Program struct {
+	Args, Env []string
+	Dir       string
+	// Folders are opened there before it runs and here afterwards, which makes NFS forget the names that it cached.
+	Folders []string
+}
+
+// launcher keeps the program's output apart from srun's, and its exit status apart from srun's own.
+// Its arguments are the working folder, more folders up to an empty word, and the command.
+const launcher = `cd "$1" 2>/dev/null || { echo cudabuild-blind >&2; exit 0; }
+while [ -n "$1" ]; do true 2>/dev/null <"$1"; shift; done; shift
+set -- /bin/sh -c 'exec "$@" 2>&1' sh "$@"
+if /usr/bin/time --version >/dev/null 2>&1; then set -- /usr/bin/time -f 'cudabuild-peak %M' "$@"; fi
+"$@"
+echo "cudabuild-status $?" >&2`
+
+// Run returns all that a program printed, and its peak memory in bytes, or zero if the node cannot measure it.
+func (s *Seat) Run(ctx context.Context, p Program) (output []byte, peak int64, err error) {
+	// Steps overlap, since the seats are counted here, and a step that this process is part of would block all others.
+	options := []string{
+		"--jobid=" + s.allocation.job, "--nodelist=" + s.Name, "--nodes=1", "--ntasks=1", fmt.Sprint("--mem=", s.Memory),
+		"--overlap", "--cpu-bind=none", "--gres=none", "--mpi=none", "--export=ALL", "--input=none", "--chdir=/", "--quiet",
+		"--job-name=cudabuild", "/bin/sh", "-c", launcher, "sh", p.Dir,
+	}
+	var report bytes.Buffer
+	cmd := s.allocation.command(ctx, "srun", slices.Concat(options, p.Folders, []string{""}, p.Args)...)
+	cmd.Env, cmd.Stderr = withoutSettings(p.Env), &report
+	output, err = cmd.Output()
+	if ctx.Err() != nil {
+		return nil, 0, ctx.Err()
+	}
+	for _, dir := range p.Folders {
+		if folder, err := os.Open(dir); err == nil {
+			_ = folder.Close()
+		}
+	}
+	kilobytes, _ := reported(report.String(), "cudabuild-peak ")
+	return output, kilobytes << 10, verdict(report.String(), err, p.Dir)
+}
+
+// verdict tells how a program ended from what the launcher and srun said, and from how srun ended.
+func verdict(report string, err error, dir string) error {
+	const killed = 128 + 9
+	status, ended := reported(report, "cudabuild-status ")
+	switch {
+	case strings.Contains(report, "cudabuild-blind"):
+		return fmt.Errorf("%w %s", ErrBlind, dir)
+	case status == killed || strings.Contains(report, "Out Of Memory") || strings.Contains(report, "xceeded memory limit"):
+		return ErrKilled
+	case err != nil || !ended:
+		return fmt.Errorf("%w (%s)", ErrLost, lastWords(report, err))
+	case status != 0:
+		return fmt.Errorf("exit status %d", status)
+	}
+	return nil
+}
+
+func reported(report, mark string) (number int64, ok bool) {
+	_, rest, _ := strings.Cut(report, mark)
+	_, err := fmt.Sscanf(rest, "%d", &number)
+	return number, err == nil
+}
