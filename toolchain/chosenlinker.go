@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
 )
 
 // chosenLinker stands for the content of the linker that a link's flags pick. It is "" if they leave that to the driver.
 func (t *Toolchain) chosenLinker(ctx context.Context, driver *Compiler, flags []string) (string, error) {
 	var names, prefixes []string
-	takeFlags(flags, []valueFlag{{"-fuse-ld", appendTo(&names)}, {"--ld-path", appendTo(&names)}, {"-B", appendTo(&prefixes)}})
+	toolflags.Take(flags, toolflags.Options{"-fuse-ld": toolflags.AppendTo(&names), "--ld-path": toolflags.AppendTo(&names), "-B": toolflags.AppendTo(&prefixes)})
 	if len(names)+len(prefixes) == 0 {
 		return "", nil
 	}

@@ -27,7 +27,6 @@ type compileDialect interface {
 	probe(ctx context.Context, f *Finder, language Language, path string) (compilerFacts, []string, error)
 	// compileVariables are those that the compilers read.
 	compileVariables() []string
-	checkFlags(flags []string) (int, error)
 	checkSettings(c *Compiler, s *Settings) error
 	// hostFlags returns the flags for all settings but the preprocessor's and the user's own flags.
 	hostFlags(c *Compiler, s *Settings) []string
@@ -69,7 +68,6 @@ type nvccDialect interface {
 
 type linkDialect interface {
 	probeLinkTools(ctx context.Context, f *Finder, host *Compiler) (tools linkTools, witnesses []string, err error)
-	checkLinkFlags(flags []string) (int, error)
 	archive(ctx context.Context, tools *linkTools, a Archive) ([]string, error)
 	link(ctx context.Context, t *Toolchain, tools *linkTools, l Link) (Command, error)
 	listsExports(l Link) bool
@@ -83,7 +81,7 @@ const (
 	systemWindows = "windows"
 )
 
-// dialect returns the family's. The C runtime is needed only to make commands.
+// dialect returns the family's.
 func (f Family) dialect(crt *CRT) dialect {
 	if f == MSVC {
 		return msvc{crt}

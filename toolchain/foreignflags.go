@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 )
 
 // libraryFromFlags sorts the flags that another tool gives for GCC into a Library for the host compiler.
@@ -66,7 +67,7 @@ func isSystemLibDir(dir string) bool {
 
 // splitLinkFlags returns the folders of -L, the names of -l that are no part of the C library, and the rest.
 func splitLinkFlags(flags []string) (dirs, names, rest []string) {
-	rest = takeFlags(flags, []valueFlag{{"-L", appendTo(&dirs)}, {"-l", appendTo(&names)}})
+	rest = toolflags.Take(flags, toolflags.Options{"-L": toolflags.AppendTo(&dirs), "-l": toolflags.AppendTo(&names)})
 	return dirs, without(names, inCRT), rest
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 	"github.com/cudabuild/cudabuild/toolchain/internal/includes"
 )
 
@@ -45,16 +46,16 @@ func (gnu) hostFlags(c *Compiler, s *Settings) []string {
 const colourFlag = "-fdiagnostics-color=always"
 
 func (gnu) searchFlags(flags []string, into *preprocessor) []string {
-	return takeFlags(flags, []valueFlag{
-		{"-D", into.define},
-		{"-U", into.undefine},
-		{"-I", appendTo(&into.include)},
-		{"-isystem", appendTo(&into.system)},
-		{"-iquote", appendTo(&into.quote)},
-		{"-idirafter", appendTo(&into.after)},
-		{"-include-pch", nil},
-		{"-include", appendTo(&into.forced)},
-		{"-std=", func(value string) { into.std = value }},
+	return toolflags.Take(flags, toolflags.Options{
+		"-D":           into.define,
+		"-U":           into.undefine,
+		"-I":           toolflags.AppendTo(&into.include),
+		"-isystem":     toolflags.AppendTo(&into.system),
+		"-iquote":      toolflags.AppendTo(&into.quote),
+		"-idirafter":   toolflags.AppendTo(&into.after),
+		"-include-pch": nil,
+		"-include":     toolflags.AppendTo(&into.forced),
+		"-std=":        into.setStandard,
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 )
 
 func (gnu) probeLinkTools(ctx context.Context, f *Finder, host *Compiler) (tools linkTools, witnesses []string, err error) {
@@ -90,7 +92,7 @@ func driverArgs(driver *Compiler, tools *linkTools, l Link) []string {
 	// A library among the flags may be for the libraries after them, unless its place matters.
 	libs := slices.Clone(l.Libs)
 	if len(l.Libraries) > 0 && !slices.ContainsFunc(l.Flags, func(flag string) bool { return strings.Contains(flag, "-Bstatic") }) {
-		takeFlags(l.Flags, []valueFlag{{"-l", appendTo(&libs)}})
+		toolflags.Take(l.Flags, toolflags.Options{"-l": toolflags.AppendTo(&libs)})
 	}
 	// Nothing tells in which order other people's libraries need each other.
 	args = appendIf(args, len(libs) > 1, "-Wl,--start-group")

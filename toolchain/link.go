@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
 )
 
@@ -118,8 +119,8 @@ func (t *Toolchain) Link(ctx context.Context, l Link) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
-	if err := CheckSanitizers(l.Sanitize); err != nil {
-		return Command{}, err
+	if refusal := toolflags.CheckSanitizers(l.Sanitize); refusal != nil {
+		return Command{}, &Error{Cause: refusal.Cause, Fix: refusal.Fix}
 	}
 	tools := *found
 	tools.external, l.RunPaths = linkWords(l.External), slices.Clone(l.RunPaths)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 	"github.com/cudabuild/cudabuild/toolchain/internal/includes"
 )
 
@@ -82,14 +83,14 @@ func (m msvc) hostFlags(c *Compiler, s *Settings) []string {
 }
 
 func (msvc) searchFlags(flags []string, into *preprocessor) []string {
-	var known []valueFlag
-	for _, flag := range []valueFlag{
-		{"D", into.define}, {"U", into.undefine}, {"I", appendTo(&into.include)}, {"FI", appendTo(&into.forced)},
-		{"external:I", appendTo(&into.system)}, {"imsvc", appendTo(&into.system)}, {"std:", func(value string) { into.std = value }},
-	} {
-		known = append(known, valueFlag{"/" + flag.name, flag.take}, valueFlag{"-" + flag.name, flag.take})
+	known := toolflags.Options{}
+	for name, take := range (toolflags.Options{
+		"D": into.define, "U": into.undefine, "I": toolflags.AppendTo(&into.include), "FI": toolflags.AppendTo(&into.forced),
+		"external:I": toolflags.AppendTo(&into.system), "imsvc": toolflags.AppendTo(&into.system), "std:": into.setStandard,
+	}) {
+		known["/"+name], known["-"+name] = take, take
 	}
-	return takeFlags(flags, known)
+	return toolflags.Take(flags, known)
 }
 
 // preprocessorFlags leaves out the standard, whose spelling depends on the compiler.
@@ -106,10 +107,11 @@ func (msvc) preprocessorFlags(p *preprocessor) []string {
 const usualStandard = "c++17"
 
 // msvcStandards gives the nearest standard that cl has a name for, and is not older. Its default C is that of 1990.
-var msvcStandards = bySpelling(map[string]string{
-	"c++98 c++03 c++11 c++14": "c++14", "c++17": "c++17", "c++20": "c++20", "c++23 c++26": "c++latest",
-	"c99 c11": "c11", "c17 c18": "c17", "c2x c23": "clatest",
-})
+var msvcStandards = map[string]string{
+	"c++98": "c++14", "c++03": "c++14", "c++11": "c++14", "c++14": "c++14", "c++17": "c++17", "c++20": "c++20",
+	"c++23": "c++latest", "c++26": "c++latest",
+	"c99": "c11", "c11": "c11", "c17": "c17", "c18": "c17", "c2x": "clatest", "c23": "clatest",
+}
 
 func standardFlags(c *Compiler, language Language, std string) []string {
 	if language != C {

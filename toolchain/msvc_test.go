@@ -6,42 +6,6 @@ import (
 	"testing"
 )
 
-func TestMSVCRefusesFlags(t *testing.T) {
-	check := func(language Language, text string) error {
-		if language == "" {
-			_, err := MSVC.CheckLinkFlags(strings.Fields(text))
-			return err
-		}
-		_, err := MSVC.CheckFlags(language, strings.Fields(text))
-		return err
-	}
-	tests := []struct {
-		language    Language // none for a link
-		flags, want string
-	}{
-		{CXX, "/W3 /E", "preprocessed"},
-		{C, "-EP", "preprocessed"},
-		{CXX, "/Fox.obj", "another file"},
-		{CXX, "/Zi", "debug = true"},
-		{CXX, "/Fdx.pdb", "debug = true"},
-		{CXX, "/MTd", "crt"},
-		{CXX, "/clang:-MFx.d", "dependency list"},
-		{CUDA, "-Xcompiler=/EHsc,/MT", "crt"},
-		{CUDA, "-ptx", "PTX"},
-		{CXX, "/EHa /openmp /MP /permissive- /Z7 /FIx.h /fp:strict -Xclang -E", ""},
-		{"", "-out:x.exe", "another file"},
-		{"", "/dll", "kind"},
-		{"", "-Wl,--as-needed", "GCC"},
-		{"", "-lfoo", "GCC"},
-		{"", "-LTCG -libpath:x /DELAYLOAD:x.dll", ""},
-	}
-	for _, test := range tests {
-		if err := check(test.language, test.flags); (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
-			t.Errorf("%s: got %v", test.flags, err)
-		}
-	}
-}
-
 func TestMSVCSpellsSettings(t *testing.T) {
 	cl, clangCL := &Compiler{}, &Compiler{facts: compilerFacts{ClangCL: true}}
 	tests := []struct {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 )
 
 // A deviceRecipe is the part of a Recipe that only CUDA has.
@@ -60,7 +62,7 @@ func (t *Toolchain) cudaRecipe(ctx context.Context, _ Language, s *Settings) (*R
 	d.hostFlags = slices.DeleteFunc(t.dialect.searchFlags(s.CXXFlags, d.preprocessor), breaksGeneratedCode)
 	d.flags = nvccSearchFlags(s.CUDAFlags, d.preprocessor)
 	hostFlags := append(t.dialect.hostFlags(host, s), d.hostFlags...)
-	d.hostFlags = append(d.hostFlags, passedToHost(d.flags)...)
+	d.hostFlags = append(d.hostFlags, toolflags.PassedToHost(d.flags)...)
 	d.preprocessor.std = t.dialect.nvccStandard(d.preprocessor.std)
 	standard, err := t.Toolkit.standardFlags(d.preprocessor.std)
 	if err != nil {
@@ -99,34 +101,6 @@ func (t *Toolchain) cudaRecipe(ctx context.Context, _ Language, s *Settings) (*R
 func breaksGeneratedCode(flag string) bool {
 	return flag == "-Wpedantic" || flag == "-Werror=pedantic" || strings.HasPrefix(flag, "-pedantic") || strings.HasPrefix(flag, "-flto") ||
 		flag == "/GL" || flag == "-GL"
-}
-
-// passedToHost returns what nvcc's flags hand to the host compiler.
-func passedToHost(flags []string) []string {
-	var passed []string
-	for i, flag := range flags {
-		name, value, joined := strings.Cut(flag, "=")
-		if !joined && i+1 < len(flags) {
-			value = flags[i+1]
-		}
-		if name == "-Xcompiler" || name == "--compiler-options" {
-			passed = append(passed, strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })...)
-		}
-	}
-	return passed
-}
-
-// nvccSearchFlags is dialect.searchFlags for nvcc's own spellings.
-func nvccSearchFlags(flags []string, into *preprocessor) []string {
-	std := func(value string) { into.std = value }
-	return takeFlags(flags, []valueFlag{
-		{"-D", into.define}, {"--define-macro", into.define},
-		{"-U", into.undefine}, {"--undefine-macro", into.undefine},
-		{"-I", appendTo(&into.include)}, {"--include-path", appendTo(&into.include)},
-		{"-isystem", appendTo(&into.system)}, {"--system-include", appendTo(&into.system)},
-		{"-include", appendTo(&into.forced)}, {"--pre-include", appendTo(&into.forced)},
-		{"-std", std}, {"--std", std},
-	})
 }
 
 func (k *Toolkit) standardFlags(wanted string) ([]string, error) {
@@ -214,3 +188,11 @@ func (t *Toolchain) wrapSource(source, dir string) (File, error) {
 
 // Litters reports whether even a compile that succeeds leaves files under its Scratch that nobody asked for.
 func (r *Recipe) Litters() bool { return r.device != nil && r.device.lto && !r.reach.sideOutputs }
+
+// nvccSearchFlags is dialect.searchFlags for nvcc's own spellings.
+func nvccSearchFlags(flags []string, into *preprocessor) []string {
+	return toolflags.TakeNVCCPreprocessor(flags, toolflags.Options{
+		"-D": into.define, "-U": into.undefine, "-std": into.setStandard,
+		"-I": toolflags.AppendTo(&into.include), "-isystem": toolflags.AppendTo(&into.system), "-include": toolflags.AppendTo(&into.forced),
+	})
+}

@@ -3,7 +3,6 @@ package toolchain
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cudabuild/cudabuild/toolchain/internal/includes"
 )
@@ -29,6 +28,8 @@ func (m macro) option() string {
 }
 
 func (p *preprocessor) define(text string) { p.macros = append(p.macros, macro{text: text}) }
+
+func (p *preprocessor) setStandard(std string) { p.std = std }
 
 func (p *preprocessor) undefine(name string) {
 	p.macros = append(p.macros, macro{text: name, undefine: true})
@@ -78,39 +79,6 @@ func (t *Toolchain) search(c *Compiler, language Language, p *preprocessor) incl
 		search.Defines = append(search.Defines, m.text)
 	}
 	return search
-}
-
-// A valueFlag is an option whose value is joined to it or follows it. With no take, it is left alone.
-type valueFlag struct {
-	name string
-	take func(value string)
-}
-
-func appendTo(list *[]string) func(string) {
-	return func(value string) { *list = append(*list, value) }
-}
-
-// takeFlags hands each known option its value, and returns the other flags.
-func takeFlags(flags []string, known []valueFlag) []string {
-	var rest []string
-	for i := 0; i < len(flags); i++ {
-		flag := flags[i]
-		at := slices.IndexFunc(known, func(k valueFlag) bool { return strings.HasPrefix(flag, k.name) })
-		last := i == len(flags)-1
-		switch {
-		case !last && (slices.Contains(hostPassThrough, flag) || slices.Contains(nvccPassThrough, flag)):
-			i++
-			rest = append(rest, flag, flags[i])
-		case at < 0 || known[at].take == nil || last && flag == known[at].name:
-			rest = append(rest, flag)
-		case flag == known[at].name:
-			i++
-			known[at].take(flags[i])
-		default:
-			known[at].take(strings.TrimPrefix(flag[len(known[at].name):], "="))
-		}
-	}
-	return rest
 }
 
 func appendIf(list []string, condition bool, words ...string) []string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 	"github.com/cudabuild/cudabuild/toolchain/internal/includes"
 )
 
@@ -70,7 +71,7 @@ func wordsOf(flags []string) []string {
 	}
 	words := slices.Concat(flags, parts)
 	for i, word := range words {
-		if option, value, ok := strings.Cut(word, "="); ok && slices.Contains(nvccPassThrough, option) {
+		if option, value, ok := strings.Cut(word, "="); ok && toolflags.IsNVCCPassThrough(option) {
 			words[i] = value
 		} else if i+1 < len(words) && separatePattern().MatchString(word) {
 			words[i] += "=" + words[i+1]

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
 )
 
@@ -122,7 +123,7 @@ func parseToolkitFacts(nvcc, text string) (facts toolkitFacts, programs []string
 		var dirs []string
 		words, _ := shellquote.Split(filepath.ToSlash(variable(name)))
 		for _, option := range options {
-			takeFlags(words, []valueFlag{{option, func(dir string) { dirs = append(dirs, filepath.Clean(dir)) }}})
+			toolflags.Take(words, toolflags.Options{option: func(dir string) { dirs = append(dirs, filepath.Clean(dir)) }})
 		}
 		return dirs
 	}

@@ -1,9 +1,6 @@
 package toolchain
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestVersionRange(t *testing.T) {
 	version := Version{12, 4, 131}
@@ -37,31 +34,4 @@ func FuzzValuesRoundTrip(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestCheckFlags(t *testing.T) {
-	tests := []struct {
-		language Language
-		flags    string
-		at       int
-		want     string
-	}{
-		{CUDA, "-O3 -ptx", 1, "PTX text"},
-		{CUDA, "--cubin", 0, "cubin"},
-		{CUDA, "-Xcompiler -Wall,-E", 0, "preprocessed"},
-		{CUDA, "-Xcompiler=-S", 0, "assembly"},
-		{CUDA, "-rdc=true", 0, "rdc = true"},
-		{CUDA, "-v -Xptxas=$(id)", 1, "shell"},
-		{C, "-Wp,-MMD,x.d", 0, "dependency list"},
-		{C, "-openmp -ofoo.o", 1, "another file"},
-		{CXX, "-g -E", 1, "preprocessed"},
-		{CUDA, "-Xptxas -v -Xptxas -o -DX=$(id) --extended-lambda", 0, ""},
-		{CXX, "-Xclang -S -O2", 0, ""},
-	}
-	for _, test := range tests {
-		at, err := GCC.CheckFlags(test.language, strings.Fields(test.flags))
-		if (err == nil) != (test.want == "") || at != test.at || err != nil && !strings.Contains(err.Error(), test.want) {
-			t.Errorf("%s: got %d, %v", test.flags, at, err)
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"github.com/cudabuild/cudabuild/internal/toolflags"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -58,8 +59,8 @@ func (r *resolver) sanitizers(values []value) []string {
 	var names []string
 	for _, v := range values {
 		names = unique(append(names, v.text))
-		if err := toolchain.CheckSanitizers(names); err != nil {
-			r.report.addError(v.at, err)
+		if refusal := toolflags.CheckSanitizers(names); refusal != nil {
+			r.report.add(v.at, refusal.Cause, refusal.Fix)
 			break
 		}
 	}
@@ -68,14 +69,27 @@ func (r *resolver) sanitizers(values []value) []string {
 
 func (r *resolver) flags(language toolchain.Language, values []value) []string {
 	flags := texts(values)
-	if i, err := toolchain.Family(r.context.Compiler).CheckFlags(language, flags); err != nil {
-		r.report.addError(values[i].at, err)
+	if language == toolchain.CUDA {
+		r.refuse(values, toolflags.CheckNVCC(flags, r.dialect()))
+	} else {
+		r.refuse(values, r.dialect().CheckCompile(flags))
 	}
 	return flags
 }
 
 func (r *resolver) checkLinkFlags(flags []value) {
-	if i, err := toolchain.Family(r.context.Compiler).CheckLinkFlags(texts(flags)); err != nil {
-		r.report.addError(flags[i].at, err)
+	r.refuse(flags, r.dialect().CheckLink(texts(flags)))
+}
+
+func (r *resolver) dialect() toolflags.Dialect {
+	if r.context.Compiler == string(toolchain.MSVC) {
+		return toolflags.MSVC{}
+	}
+	return toolflags.GNU{}
+}
+
+func (r *resolver) refuse(flags []value, refusal *toolflags.Refusal) {
+	if refusal != nil {
+		r.report.add(flags[refusal.Index].at, refusal.Cause, refusal.Fix)
 	}
 }

@@ -34,6 +34,3 @@ func ManglesPath(path string) bool { return ManglesSource(path) || strings.Conta
 
 // ManglesSource reports whether a source's path would not survive, or would be run as a command.
 func ManglesSource(path string) bool { return strings.ContainsAny(path, "$`\\\"\n") }
-
-// IsShellCode reports whether the shell might run part of a flag that nvcc hands on as it is.
-func IsShellCode(flag string) bool { return strings.ContainsAny(flag, "$`;|&<>()\n") }
