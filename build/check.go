@@ -109,8 +109,8 @@ func (pl *plan) checkContext(subject *manifest.Target) *linkcheck.Project {
 // takeInventory is the same for every check, and not needed by a build that checks nothing.
 func (pl *plan) takeInventory() linkcheck.Project {
 	project := linkcheck.Project{Sources: map[string]string{}}
-	if pl.tools.Toolkit != nil {
-		project.ToolkitLibDirs = pl.tools.Toolkit.LibDirs()
+	if pl.tools.Toolkit() != nil {
+		project.ToolkitLibDirs = pl.tools.Toolkit().LibDirs()
 	}
 	for _, target := range pl.Targets {
 		low := pl.lowered[target]

@@ -39,7 +39,7 @@ type databaseAction struct {
 	compiles []*compileAction
 	dir      string
 	stubs    string
-	outputs  []string // the database, then the stubs
+	files    []toolchain.File // in stubs
 	nvcc     bool
 }
 
@@ -51,12 +51,10 @@ func (pl *plan) databaseStep() *graph.Step {
 	}
 	// Quiet steps start first, so editors get it even from a build that fails.
 	step := &graph.Step{Name: compileDatabase, Outputs: []string{compileDatabase}, Action: action, Quiet: true, MayFail: true}
-	if pl.tools.Toolkit != nil {
-		for _, name := range toolchain.EditorStubs() {
-			step.Outputs = append(step.Outputs, action.stubs+"/"+name)
-		}
+	action.files = pl.tools.EditorFiles(action.stubs)
+	for _, file := range action.files {
+		step.Outputs = append(step.Outputs, file.Path)
 	}
-	action.outputs = step.Outputs
 	return step
 }
 
@@ -93,8 +91,8 @@ func (a *databaseAction) Run(_ context.Context, r *graph.Runner) (graph.Result, 
 		separator = ","
 	}
 	text.WriteString("]\n")
-	for _, stub := range a.outputs[1:] {
-		if err := os.WriteFile(r.Path(stub), nil, 0o666); err != nil {
+	for _, file := range a.files {
+		if err := os.WriteFile(r.Path(file.Path), []byte(file.Text), 0o666); err != nil {
 			return graph.Result{}, err
 		}
 	}

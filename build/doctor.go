@@ -28,9 +28,8 @@ func Doctor(ctx context.Context, o Options) []Finding {
 		d.add("compiler", "", err)
 		return d.findings
 	}
-	var noToolkit error
-	tools.Toolkit, noToolkit = finder.Toolkit(ctx, toolchain.Need{Version: p.manifest.CUDA.Version})
-	err = tools.MatchToolkit(ctx)
+	toolkit, noToolkit := finder.Toolkit(ctx, toolchain.ToolkitNeed{Version: p.manifest.CUDA.Version})
+	err = tools.UseToolkit(ctx, toolkit)
 	d.add("compiler", tools.Host.String(), err)
 	linker, err := tools.Linker(ctx)
 	d.add("linker", linker, err)
@@ -42,16 +41,16 @@ func Doctor(ctx context.Context, o Options) []Finding {
 	if found {
 		if pl, err = p.plan(ctx, Request{DryRun: true}); err != nil {
 			d.add("targets", "", err)
-		} else if pl.tools.Toolkit != nil {
+		} else if pl.tools.Toolkit() != nil {
 			tools = pl.tools
 		}
 	}
-	if k := tools.Toolkit; k != nil {
+	if k := tools.Toolkit(); k != nil {
 		_, err := tools.Recipe(ctx, toolchain.CUDA, toolchain.Settings{})
 		d.warn("toolkit", fmt.Sprintf("CUDA %s in %s (from %s)", k.Version, k.Root, k.Origin), err)
 	}
-	d.examineGPU(ctx, finder, tools.Toolkit)
-	if pl != nil && (pl.tools.Toolkit != nil || !p.manifest.CUDA.Install) {
+	d.examineGPU(ctx, finder, tools.Toolkit())
+	if pl != nil && (pl.tools.Toolkit() != nil || !p.manifest.CUDA.Install) {
 		d.examineTargets(pl)
 	}
 	d.add("cache", p.cacheDir(p.Dir()), nil)
@@ -102,7 +101,7 @@ func (d *doctor) examineGPU(ctx context.Context, finder *toolchain.Finder, toolk
 		names = append(names, "sm_"+gpu.String())
 	}
 	d.add("GPU", strings.Join(names, ", "), nil)
-	driver, ok := finder.Driver(ctx)
+	driver, ok := finder.DriverVersion(ctx)
 	if !ok {
 		return
 	}

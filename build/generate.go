@@ -73,7 +73,7 @@ func (pl *plan) ownTool(target *manifest.Target) *manifest.Target {
 // foreignTool finds any other program, unless it is among the inputs that earlier steps are yet to write.
 func (pl *plan) foreignTool(target *manifest.Target, inputs []string) (string, error) {
 	name, dir := target.Generation.Command[0], pl.project.abs(target.Dir)
-	path, ok := pl.tools.Program(name, dir)
+	path, ok := pl.tools.FindProgram(name, dir)
 	if ok || slices.ContainsFunc(inputs, func(input string) bool { return strings.HasPrefix(input, outDir+"/") && pl.project.abs(input) == path }) {
 		return path, nil
 	}

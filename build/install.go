@@ -236,9 +236,9 @@ func (in *installation) destinationOf(ctx context.Context, target *manifest.Targ
 	if target.Kind != manifest.Python {
 		return file, nil
 	}
-	site, err := in.tools.PythonSiteDir(ctx)
+	python, err := in.tools.Python(ctx)
 	_, module, _ := strings.Cut(file, "/")
-	return path.Join(site, module), placed(err, target.At)
+	return path.Join(python.SiteDir, module), placed(err, target.At)
 }
 
 // belowPrefix returns an output's path in an installation, which is laid out as a profile's folder is.
@@ -251,7 +251,7 @@ func (in *installation) forWindows() bool { return in.tools.System() == "windows
 // owns reports whether a path is among the project's files, which an installation must do without. The toolkit is not,
 // wherever it lies.
 func (in *installation) owns(file string) bool {
-	if kit := in.tools.Toolkit; kit != nil && isBelow(kit.Root, in.project.abs(file)) && !isBelow(kit.Root, in.project.Dir()) {
+	if kit := in.tools.Toolkit(); kit != nil && isBelow(kit.Root, in.project.abs(file)) && !isBelow(kit.Root, in.project.Dir()) {
 		return false
 	}
 	return !filepath.IsAbs(file) || isBelow(in.project.Dir(), file)

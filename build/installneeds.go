@@ -84,7 +84,7 @@ func (in *installation) describeLibs(target *manifest.Target, parts []*manifest.
 		l.LibDirs = append(l.LibDirs, slices.DeleteFunc(slices.Clone(part.LibDirs), in.owns)...)
 	}
 	if in.usesCUDA[target] && len(libs) > 0 {
-		l.LibDirs = append(l.LibDirs, in.tools.Toolkit.LibDirs()...)
+		l.LibDirs = append(l.LibDirs, in.tools.Toolkit().LibDirs()...)
 	}
 	var needs []packaging.Need
 	archives, dirs := 0, in.prebuiltDirs(parts)
@@ -126,7 +126,7 @@ func (in *installation) cudaRuntime(embedded []*manifest.Target) (needs []packag
 		if in.forWindows() {
 			file = name + ".lib"
 		}
-		kit := in.tools.Toolkit
+		kit := in.tools.Toolkit()
 		if found, ok := findIn(append(kit.LibDirs(), filepath.Join(kit.Root, "lib64"), filepath.Join(kit.Root, "lib")), file); ok {
 			needs = append(needs, packaging.Need{File: filepath.ToSlash(found)})
 		} else {

@@ -34,7 +34,7 @@ func (in *installation) addDescriptions(ctx context.Context) error {
 	for _, target := range in.offered {
 		project := in.packageOf()
 		if in.usesCUDA[target] {
-			project.Toolkit = filepath.ToSlash(in.tools.Toolkit.Root)
+			project.Toolkit = filepath.ToSlash(in.tools.Toolkit().Root)
 		}
 		library := packaging.Library{Name: target.Name, File: in.belowPrefix(in.lowered[target].file), Shared: target.Kind == manifest.Shared}
 		if imports := in.libraryOf(target); imports != in.lowered[target].file {
@@ -97,8 +97,8 @@ func (in *installation) describeCompile(ctx context.Context, target *manifest.Ta
 		return err
 	}
 	s.Include, s.SystemInclude = slices.DeleteFunc(s.Include, in.owns), slices.DeleteFunc(s.SystemInclude, in.owns)
-	if s = s.With(libraries); in.usesCUDA[target] {
-		s.SystemInclude = append(s.SystemInclude, in.tools.Toolkit.IncludeDirs()...)
+	if s = s.WithLibraries(libraries); in.usesCUDA[target] {
+		s.SystemInclude = append(s.SystemInclude, in.tools.Toolkit().IncludeDirs()...)
 	}
 	if !in.forWindows() && slices.ContainsFunc(libraries, func(l toolchain.Library) bool { return l.PIC }) {
 		s.CXXFlags = append(s.CXXFlags, "-fPIC") // Qt 5's headers refuse less

@@ -41,7 +41,7 @@ func libraryFolders(tools *toolchain.Toolchain, targets []*manifest.Target) (dir
 	}
 	for _, builtin := range deps.Builtins(targets...) {
 		library, _ := tools.Library(context.Background(), builtin.Name) // the build says why one is missing
-		dirs = append(dirs, library.Folders()...)
+		dirs = append(dirs, library.LaunchDirs()...)
 	}
 	return dirs
 }
@@ -52,11 +52,11 @@ func (pl *plan) withLibraries(ctx context.Context, target *manifest.Target, lang
 	if err != nil {
 		return settings, err
 	}
-	settings = settings.With(libraries)
+	settings = settings.WithLibraries(libraries)
 	if !pl.usesCUDA[target] {
 		return settings, nil
 	}
-	toolkitDirs := pl.tools.Toolkit.IncludeDirs()
+	toolkitDirs := pl.tools.Toolkit().IncludeDirs()
 	if language == toolchain.CUDA { // nvcc adds them itself
 		settings.SystemInclude = slices.DeleteFunc(settings.SystemInclude, func(dir string) bool { return slices.Contains(toolkitDirs, dir) })
 	} else {

@@ -121,7 +121,7 @@ func (pl *plan) lowerLink(ctx context.Context, target *manifest.Target, low *low
 	return nil
 }
 
-var runtimes = map[manifest.Runtime]toolchain.Runtime{
+var runtimes = map[manifest.Runtime]toolchain.CUDARuntime{
 	manifest.RuntimeStatic: toolchain.StaticRuntime,
 	manifest.RuntimeShared: toolchain.SharedRuntime,
 	manifest.RuntimeNone:   toolchain.NoRuntime,

@@ -78,7 +78,7 @@ func (p *Project) plan(ctx context.Context, o Request) (*plan, error) {
 	}
 	pl := &plan{resolution: r, project: p, options: o, lowered: make(map[*manifest.Target]*lowered, len(r.Targets))}
 	pl.libraries, pl.inventory = map[string]toolchain.Library{}, sync.OnceValue(pl.takeInventory)
-	pl.gpus = sync.OnceValue(func() []int { return localGPUs(ctx, p.finder(), r.tools.Toolkit) })
+	pl.gpus = sync.OnceValue(func() []int { return localGPUs(ctx, p.finder(), r.tools.Toolkit()) })
 	for _, target := range r.Targets {
 		low := &lowered{file: r.fileOf(target.Kind, target.Name), device: toolchain.DeviceGroup{Name: target.Name}}
 		low.sources = slices.Clip(target.Sources)
@@ -103,7 +103,7 @@ func (pl *plan) lower(ctx context.Context, target *manifest.Target, low *lowered
 		return pl.lowerGenerator(target, low)
 	}
 	low.generators = pl.finals(target.Awaited)
-	if pl.usesCUDA[target] && pl.tools.Toolkit == nil {
+	if pl.usesCUDA[target] && pl.tools.Toolkit() == nil {
 		return placed(pl.noToolkit, pl.project.manifest.CUDA.VersionAt)
 	}
 	for _, part := range []func(context.Context, *manifest.Target, *lowered) error{pl.lowerPython, pl.lowerQt, pl.lowerCompiles} {

@@ -126,7 +126,7 @@ func namesIn(dir string) graph.Digest {
 func (p *planner) witnesses() (paths, listed []string) {
 	paths = []string{p.abs(manifest.FileName)}
 	if p.plan != nil {
-		for _, file := range slices.Concat(p.plan.project.manifest.Files, p.plan.tools.Programs()) {
+		for _, file := range slices.Concat(p.plan.project.manifest.Files, p.plan.tools.ToolFiles()) {
 			paths = append(paths, p.abs(file))
 		}
 		for _, dir := range p.plan.Dirs {

@@ -166,7 +166,8 @@ func (p *Project) program(l layout, name string, resolved ...*manifest.Target) P
 		}
 	}
 	program := Program{Target: name, Path: p.abs(l.fileOf(manifest.Executable, name))}
-	program.Command, program.Env = l.tools.Launch(program.Path, libDirs)
+	launch := l.tools.Launch(program.Path, libDirs)
+	program.Command, program.Env = launch.Args, launch.Variables
 	return program
 }
 

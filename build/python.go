@@ -50,7 +50,8 @@ func (r *resolution) resolvePython(ctx context.Context, runtime manifest.Runtime
 	if _, used := findBuiltin(all, manifest.PythonHeaders, libtorch, torchCUDA); !used {
 		return nil
 	}
-	r.interpreter, _ = r.tools.Python(ctx)
+	python, _ := r.tools.Python(ctx)
+	r.interpreter = python.Executable
 	var users []*manifest.Target
 	for _, target := range r.Targets {
 		// These go first, so that their headers and symbols win over another copy's.
@@ -108,7 +109,7 @@ func (pl *plan) lowerPython(ctx context.Context, target *manifest.Target, low *l
 		if err := checkModuleName(target.Name); err != nil {
 			return placed(err, target.At)
 		}
-		if _, err := pl.tools.PythonModule(ctx, target.Name); err != nil {
+		if _, err := pl.tools.Python(ctx); err != nil {
 			return placed(err, target.At)
 		}
 		if err := pl.lowerPythonFiles(target, low); err != nil {
@@ -130,7 +131,7 @@ func (pl *plan) lowerPython(ctx context.Context, target *manifest.Target, low *l
 		Cause: fmt.Sprintf("PyTorch %s was built with CUDA %d.%d, so %s needs a toolkit of version %[2]d: %[5]s",
 			pl.torch.Version, pl.torch.CUDA.Major, pl.torch.CUDA.Minor, target.Name, why.Cause),
 		Fix: fmt.Sprintf("install a PyTorch built with CUDA %d; or run `cudabuild toolkit install %d`, and name no other version in [cuda] or CUDACXX",
-			pl.tools.Toolkit.Version.Major, pl.torch.CUDA.Major),
+			pl.tools.Toolkit().Version.Major, pl.torch.CUDA.Major),
 	}, torch.At)
 }
 

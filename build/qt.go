@@ -31,7 +31,7 @@ func (pl *plan) lowerQt(ctx context.Context, target *manifest.Target, low *lower
 	}
 	linked := deps.Builtins(deps.Linked(target)...)
 	if at := slices.IndexFunc(linked, func(b manifest.Builtin) bool { return strings.HasPrefix(b.Name, qtPrefix) }); at >= 0 {
-		if err := pl.tools.ChooseQt(ctx, qtModules(pl.Targets...)); err != nil {
+		if err := pl.tools.UseQt(ctx, qtModules(pl.Targets...)); err != nil {
 			return placed(err, linked[at].At)
 		}
 		pl.keepResources(target, low)

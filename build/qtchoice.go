@@ -29,6 +29,6 @@ func (p *Project) resolveWithOneQt(ctx context.Context, tools *toolchain.Toolcha
 			return resolution, err
 		}
 	}
-	_ = tools.ChooseQt(ctx, qtModules(resolution.Targets...)) // the targets that need one say why there is none
+	_ = tools.UseQt(ctx, qtModules(resolution.Targets...)) // the targets that need one say why there is none
 	return p.manifest.Resolve(c)
 }

@@ -59,7 +59,7 @@ func (pl *plan) lowerMocs(target *manifest.Target, low *lowered, tools *toolchai
 
 func (a *mocAction) Key() graph.Key {
 	moc := a.tools.Moc("", "", "")
-	return graph.Key{Command: graph.Hash(moc.Args, a.tools.Macros.Args), Tools: graph.Hash([]string{moc.Tools, a.tools.Macros.Tools})}
+	return graph.Key{Command: graph.Hash(moc.Args, a.tools.Macros().Args), Tools: graph.Hash([]string{moc.Tools, a.tools.Macros().Tools})}
 }
 
 func (a *mocAction) describe() Step { return a.step(nil) }
@@ -72,9 +72,9 @@ func (a *mocAction) Run(ctx context.Context, r *graph.Runner) (result graph.Resu
 	defer a.refresh()
 	var steps []*graph.Step
 	var macros []string
-	if a.tools.Macros.Args != nil && len(work.Mocs) > 0 {
+	if a.tools.Macros().Args != nil && len(work.Mocs) > 0 {
 		macros = []string{a.dir + macrosFile}
-		steps = append(steps, qtStep(a.tools.Macros, nil, macros[0], nil))
+		steps = append(steps, qtStep(a.tools.Macros(), nil, macros[0], nil))
 	}
 	for _, moc := range work.Mocs {
 		inputs := a.inputsOf(r, moc)

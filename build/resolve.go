@@ -20,7 +20,7 @@ type resolution struct {
 	layout
 	pythonNeeds
 	usesCUDA  map[*manifest.Target]bool
-	noToolkit error // why tools.Toolkit is nil, if a target needs it
+	noToolkit error // why the tools have no toolkit, if a target needs it
 }
 
 // resolve finds the tools and resolves the targets. With mayInstall, it installs the toolkit that the wanted
@@ -33,24 +33,28 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 	}
 	r := &resolution{layout: layout{profile: p.profile(), tools: tools}}
 	r.pythonModule = func(name string) string {
-		file, _ := tools.PythonModule(ctx, name) // the target's own lowering says why there is none
-		return file
+		python, err := tools.Python(ctx)
+		if err != nil {
+			return "" // the target's own lowering says why there is none
+		}
+		return "python/" + strings.ReplaceAll(name, ".", "/") + python.ModuleSuffix
 	}
 	install := mayInstall && p.manifest.CUDA.Install
-	need := toolchain.Need{Version: p.manifest.CUDA.Version}
+	need := toolchain.ToolkitNeed{Version: p.manifest.CUDA.Version}
 
 	// Conditions may ask about the toolkit, whose choice depends on the libraries that the targets turn out to name.
 	consulted := false
 	target := manifest.Context{
 		Profile: r.profile, OS: tools.System(), Compiler: string(tools.Host.Family), Arch: p.arch, Builtins: deps.BuiltinNames(),
 		CUDA: func() (manifest.Toolkit, bool) {
-			if consulted = true; tools.Toolkit == nil {
-				tools.Toolkit, r.noToolkit = p.toolkit(ctx, finder, need, install)
+			if consulted = true; tools.Toolkit() == nil {
+				toolkit, err := p.toolkit(ctx, finder, need, install)
+				r.noToolkit = cmp.Or(err, tools.UseToolkit(ctx, toolkit))
 			}
-			if tools.Toolkit == nil {
+			if tools.Toolkit() == nil {
 				return manifest.Toolkit{}, false
 			}
-			return manifest.Toolkit{Version: tools.Toolkit.Version, Root: tools.Toolkit.Root}, true
+			return manifest.Toolkit{Version: tools.Toolkit().Version, Root: tools.Toolkit().Root}, true
 		},
 	}
 	target.Output = r.outputOf
@@ -72,40 +76,42 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 		if err != nil {
 			return nil, err
 		}
-		tools.CRT = toolchain.CRT{Static: p.manifest.Toolchain.StaticCRT, Debug: r.Debug}
+		tools.UseCRT(toolchain.CRT{Static: p.manifest.Toolchain.StaticCRT, Debug: r.Debug})
 		r.usesCUDA = deps.UsingCUDA(r.Targets)
 		besideTorch := r.resolvePython(ctx, p.manifest.CUDA.Runtime)
 		if len(r.usesCUDA) == 0 {
 			return r, ctx.Err()
 		}
-		assumed := tools.Toolkit
+		assumed := tools.Toolkit()
 		need.Libraries = lists.AppendNew(need.Libraries, deps.Names(deps.CUDALibraries(r.Targets...))...)
 		var installFor []*manifest.Target
 		if install {
 			installFor = deps.Closure(r.named(wanted)...)
 		}
-		p.chooseToolkit(ctx, finder, r, need, besideTorch, installFor)
-		if assumed == nil || tools.Toolkit == nil || tools.Toolkit.Root == assumed.Root || slices.Contains(tried, tools.Toolkit.Root) {
-			return r, cmp.Or(tools.MatchToolkit(ctx), ctx.Err())
+		chosen := p.chooseToolkit(ctx, finder, r, need, besideTorch, installFor)
+		err = tools.UseToolkit(ctx, chosen)
+		if err != nil || assumed == nil || chosen == nil || chosen.Root == assumed.Root || slices.Contains(tried, chosen.Root) {
+			return r, cmp.Or(err, ctx.Err())
 		}
-		tried = append(tried, tools.Toolkit.Root)
+		tried = append(tried, chosen.Root)
 	}
 }
 
 // chooseToolkit prefers one that fits PyTorch. Without one, the targets that do not use PyTorch still get theirs.
-func (p *Project) chooseToolkit(ctx context.Context, finder *toolchain.Finder, r *resolution, need toolchain.Need, besideTorch, installFor []*manifest.Target) {
+func (p *Project) chooseToolkit(ctx context.Context, finder *toolchain.Finder, r *resolution, need toolchain.ToolkitNeed, besideTorch, installFor []*manifest.Target) (toolkit *toolchain.Toolkit) {
 	if len(besideTorch) > 0 {
-		fitting := toolchain.Need{Version: need.Version.And(r.torch.Toolkits()), Libraries: need.Libraries}
+		fitting := toolchain.ToolkitNeed{Version: need.Version.And(r.torch.Toolkits()), Libraries: need.Libraries}
 		install := slices.ContainsFunc(installFor, func(t *manifest.Target) bool { return slices.Contains(besideTorch, t) })
-		if r.tools.Toolkit, r.unfitToolkit = p.toolkit(ctx, finder, fitting, install); r.unfitToolkit == nil {
+		if toolkit, r.unfitToolkit = p.toolkit(ctx, finder, fitting, install); r.unfitToolkit == nil {
 			r.noToolkit = nil
-			return
+			return toolkit
 		}
 	}
 	install := slices.ContainsFunc(installFor, func(t *manifest.Target) bool { return r.usesCUDA[t] && !slices.Contains(besideTorch, t) })
-	if r.tools.Toolkit, r.noToolkit = p.toolkit(ctx, finder, need, install); r.noToolkit != nil && !install {
+	if toolkit, r.noToolkit = p.toolkit(ctx, finder, need, install); r.noToolkit != nil && !install {
 		r.noToolkit = cmp.Or(r.unfitToolkit, r.noToolkit)
 	}
+	return toolkit
 }
 
 // manifestPlace returns the place of a setting, unless one of the variables overrides it.
@@ -117,9 +123,9 @@ func (p *Project) manifestPlace(at problem.Place, variables ...string) problem.P
 }
 
 // toolkit finds the best toolkit, or installs one if that meets the need better.
-func (p *Project) toolkit(ctx context.Context, finder *toolchain.Finder, need toolchain.Need, install bool) (*toolchain.Toolkit, error) {
+func (p *Project) toolkit(ctx context.Context, finder *toolchain.Finder, need toolchain.ToolkitNeed, install bool) (*toolchain.Toolkit, error) {
 	toolkit, err := finder.Toolkit(ctx, need)
-	lacking := errors.Is(err, toolchain.ErrNoToolkit) || err == nil && p.getenv("CUDACXX") == "" && !toolkit.Has(need.Libraries)
+	lacking := errors.Is(err, toolchain.ErrNoToolkit) || err == nil && p.getenv("CUDACXX") == "" && !toolkit.HasLibraries(need.Libraries)
 	if lacking && install {
 		return p.install(ctx, finder, need)
 	}

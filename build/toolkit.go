@@ -61,7 +61,7 @@ func InstallToolkit(ctx context.Context, o InstallOptions) (Toolkit, error) {
 	if err != nil {
 		return Toolkit{}, err
 	}
-	need := toolchain.Need{Version: p.manifest.CUDA.Version}
+	need := toolchain.ToolkitNeed{Version: p.manifest.CUDA.Version}
 	if o.Version != "" {
 		if need.Version, err = toolchain.ParseVersionRange(o.Version); err != nil {
 			return Toolkit{}, usageProblem("toolkit install", err)
@@ -69,8 +69,8 @@ func InstallToolkit(ctx context.Context, o InstallOptions) (Toolkit, error) {
 	}
 	for _, name := range o.Libraries {
 		name = strings.TrimPrefix(name, "cuda::")
-		if closest, _ := problem.Closest(name, toolchain.LibraryNames()); closest != name {
-			return Toolkit{}, usage("there is no library cuda::"+name, problem.Suggest(name, toolchain.LibraryNames()))
+		if closest, _ := problem.Closest(name, toolchain.CUDALibraries()); closest != name {
+			return Toolkit{}, usage("there is no library cuda::"+name, problem.Suggest(name, toolchain.CUDALibraries()))
 		}
 		need.Libraries = lists.AppendNew(need.Libraries, name)
 	}
@@ -90,7 +90,7 @@ func InstallToolkit(ctx context.Context, o InstallOptions) (Toolkit, error) {
 	return toolkitOf(toolkit), nil
 }
 
-func (s *session) install(ctx context.Context, finder *toolchain.Finder, need toolchain.Need) (*toolchain.Toolkit, error) {
+func (s *session) install(ctx context.Context, finder *toolchain.Finder, need toolchain.ToolkitNeed) (*toolchain.Toolkit, error) {
 	if s.options.Offline {
 		return nil, &toolchain.Error{
 			Cause: "a CUDA toolkit or one of its libraries must be downloaded, and --offline forbids that",

@@ -43,10 +43,13 @@ func (p *Project) findWrapper(ctx context.Context, name string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	if _, ok := r.tools.Program(name, here); !ok && r.tools.Toolkit == nil {
-		r.tools.Toolkit, _ = p.finder().Toolkit(ctx, toolchain.Need{Version: p.manifest.CUDA.Version}) // there need be none
+	if _, ok := r.tools.FindProgram(name, here); !ok && r.tools.Toolkit() == nil {
+		toolkit, _ := p.finder().Toolkit(ctx, toolchain.ToolkitNeed{Version: p.manifest.CUDA.Version}) // there need be none
+		if err := r.tools.UseToolkit(ctx, toolkit); err != nil {
+			return "", err
+		}
 	}
-	path, ok := r.tools.Program(name, here)
+	path, ok := r.tools.FindProgram(name, here)
 	switch {
 	case ok || ctx.Err() != nil:
 		return path, ctx.Err()
@@ -54,8 +57,8 @@ func (p *Project) findWrapper(ctx context.Context, name string) (string, error) 
 		return "", usage(fmt.Sprintf("--wrap: %q is not a program", name), "give its path from the current folder, in quotes of its own if it has spaces")
 	}
 	searched := "on PATH"
-	if r.tools.Toolkit != nil {
-		searched += " or in " + filepath.Dir(r.tools.Toolkit.NVCC)
+	if r.tools.Toolkit() != nil {
+		searched += " or in " + filepath.Dir(r.tools.Toolkit().NVCC)
 	}
 	return "", usage(fmt.Sprintf("--wrap: there is no program %q %s", name, searched), "install it, or give its path")
 }

@@ -1,9 +1,6 @@
 package toolchain
 
-import (
-	"path/filepath"
-	"strings"
-)
+import "strings"
 
 // A Command is one run of a tool, in the Toolchain's Env.
 type Command struct {
@@ -58,7 +55,7 @@ func (t *Toolchain) finish(command Command, stem string) Command {
 	}
 	file := File{Path: stem + ".rsp"}
 	option := "@" + file.Path
-	if t.Toolkit != nil && command.Args[0] == t.Toolkit.NVCC {
+	if t.toolkit != nil && command.Args[0] == t.toolkit.NVCC {
 		var helps bool
 		if file.Text, helps = t.dialect.optionsFile(command.Args[1:]); !helps {
 			return command
@@ -69,19 +66,4 @@ func (t *Toolchain) finish(command Command, stem string) Command {
 	}
 	command.long, command.Args, command.Files = command.Args, []string{command.Args[0], option}, append(command.Files, file)
 	return command
-}
-
-// operand keeps a relative path from being read as an option, a response file or a place under the sysroot.
-func operand(path string) string {
-	if path != "" && strings.ContainsRune("-@=$", rune(path[0])) {
-		return "./" + path
-	}
-	return path
-}
-
-func (t *Toolchain) abs(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return t.finder.options.Dir + string(filepath.Separator) + path
 }

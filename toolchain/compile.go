@@ -181,6 +181,3 @@ func (r *Recipe) complete(trace includes.Trace) Inputs {
 	}
 	return inputs
 }
-
-// Refresh forgets which headers exist. Call it before the recipes serve another build. It is safe for concurrent use.
-func (t *Toolchain) Refresh() { t.tracer.Refresh() }

@@ -160,13 +160,6 @@ func (f *Finder) programsMatching(pattern *regexp.Regexp) []string {
 	return slices.Compact(names)
 }
 
-var digitsPattern = lazy.Regexp(`[0-9]+`)
-
-func newestFirst(a, b string) int {
-	pad := func(digits string) string { return fmt.Sprintf("%010s", digits) }
-	return strings.Compare(digitsPattern().ReplaceAllStringFunc(b, pad), digitsPattern().ReplaceAllStringFunc(a, pad))
-}
-
 var cNames = strings.NewReplacer("clang++", "clang", "g++", "gcc", "c++", "cc")
 
 // companion finds a compiler whose objects will be linked with the host compiler's.

@@ -56,8 +56,8 @@ func gpuCircumstances() []string {
 
 var driverPattern = lazy.Regexp(`CUDA (?:UMD )?Version\s*:\s*([0-9.]+)`)
 
-// Driver returns the newest CUDA version that the GPU driver supports.
-func (f *Finder) Driver(ctx context.Context) (Version, bool) {
+// DriverVersion returns the newest CUDA version that the GPU driver supports.
+func (f *Finder) DriverVersion(ctx context.Context) (Version, bool) {
 	path, ok := f.env.LookPath("nvidia-smi")
 	if !ok {
 		return Version{}, false

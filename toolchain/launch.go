@@ -9,28 +9,29 @@ import (
 	"github.com/cudabuild/cudabuild/internal/lists"
 )
 
-// Launch returns the command that starts a program which was built here, and the variables to add for it. libDirs are
-// the absolute folders of other people's libraries that it links.
-func (t *Toolchain) Launch(program string, libDirs []string) (args, variables []string) {
+// Launch returns the command that starts a program which was built here. libDirs are the absolute folders
+// of other people's libraries that it links.
+func (t *Toolchain) Launch(program string, libDirs []string) Command {
+	direct := Command{Args: []string{program}}
 	if t.System() != systemWindows {
-		return []string{program}, nil // its run paths lead to them
+		return direct // its run paths lead to them
 	}
 	dirs, env := t.dllDirs(libDirs), t.finder.env
 	if runtime.GOOS == systemWindows {
-		return []string{program}, []string{"PATH=" + strings.Join(append(dirs, env.Get("PATH")), ";")}
+		return Command{Args: direct.Args, Variables: []string{"PATH=" + strings.Join(append(dirs, env.Get("PATH")), ";")}}
 	}
 	wine, ok := env.LookPath("wine")
 	if !ok {
-		return []string{program}, nil // WSL starts it by itself
+		return direct // WSL starts it by itself
 	}
 	dirs = appendIf(prefixed("Z:", dirs), env.Get("WINEPATH") != "", env.Get("WINEPATH"))
-	variables = appendIf(nil, len(dirs) > 0, "WINEPATH="+strings.Join(dirs, ";"))
+	variables := appendIf(nil, len(dirs) > 0, "WINEPATH="+strings.Join(dirs, ";"))
 	// Of Wine's own messages, only that of a missing DLL is about the program.
-	return []string{wine, program}, appendIf(variables, env.Get("WINEDEBUG") == "", "WINEDEBUG=-all,err+module")
+	return Command{Args: []string{wine, program}, Variables: appendIf(variables, env.Get("WINEDEBUG") == "", "WINEDEBUG=-all,err+module")}
 }
 
-// Folders returns the library's share of the libDirs of Launch.
-func (l Library) Folders() []string {
+// LaunchDirs returns the library's share of the libDirs of Launch.
+func (l Library) LaunchDirs() []string {
 	dirs := lists.AppendNew(slices.Clone(l.LibDirs), l.RunPaths...)
 	for _, file := range l.Files {
 		dirs = lists.AppendNew(dirs, filepath.Dir(file))
@@ -41,8 +42,8 @@ func (l Library) Folders() []string {
 // dllDirs returns where DLLs may be, given the folders of their import libraries. The project's own lie beside its
 // programs, where Windows looks first.
 func (t *Toolchain) dllDirs(libDirs []string) []string {
-	if t.Toolkit != nil {
-		libDirs = slices.Concat(libDirs, t.Toolkit.runtimeDirs(), t.Toolkit.sideDirs("lib64"))
+	if t.toolkit != nil {
+		libDirs = slices.Concat(libDirs, t.toolkit.runtimeDirs(), t.toolkit.sideDirs("lib64"))
 	}
 	var dirs []string
 	for _, dir := range libDirs {

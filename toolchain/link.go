@@ -39,12 +39,12 @@ type Archive struct {
 	LTO     bool
 }
 
-// Runtime is how the CUDA runtime is linked.
-type Runtime int
+// CUDARuntime is how the CUDA runtime is linked.
+type CUDARuntime int
 
 // The ways to link it.
 const (
-	NoRuntime Runtime = iota
+	NoRuntime CUDARuntime = iota
 	StaticRuntime
 	SharedRuntime
 )
@@ -72,7 +72,7 @@ type Link struct {
 	External []Library // from Toolchain.Library, each before those that it needs
 
 	CUDA         bool // Libs may name the toolkit's libraries
-	Runtime      Runtime
+	Runtime      CUDARuntime
 	DeviceLinked bool // one of the objects comes from a DeviceLink
 }
 
@@ -150,20 +150,20 @@ func (t *Toolchain) addCUDA(l *Link) (libraries []string, err error) {
 	l.LibDirs = slices.Clone(l.LibDirs)
 	names := appendIf(nil, l.DeviceLinked, t.dialect.libraryFile("cudadevrt"))
 	names = appendIf(names, l.Runtime == StaticRuntime, t.dialect.libraryFile("cudart_static"))
-	for _, name := range appendIf(names, l.Runtime == SharedRuntime, t.Toolkit.sharedName("cudart")) {
-		path, err := t.Toolkit.runtimeFile(name)
+	for _, name := range appendIf(names, l.Runtime == SharedRuntime, t.toolkit.sharedName("cudart")) {
+		path, err := t.toolkit.runtimeFile(name)
 		if err != nil {
 			return nil, err
 		}
 		libraries = append(libraries, path)
 	}
 	// On Windows, a source can name a library too.
-	searches := t.Toolkit.facts.Windows || len(l.Libs) > 0 || slices.ContainsFunc(l.Flags, func(flag string) bool { return strings.HasPrefix(flag, "-l") })
+	searches := t.toolkit.facts.Windows || len(l.Libs) > 0 || slices.ContainsFunc(l.Flags, func(flag string) bool { return strings.HasPrefix(flag, "-l") })
 	if searches {
-		l.LibDirs = lists.AppendNew(l.LibDirs, without(t.Toolkit.LibDirs(), systemLibDirs)...)
+		l.LibDirs = lists.AppendNew(l.LibDirs, without(t.toolkit.LibDirs(), systemLibDirs)...)
 	}
 	if searches || l.Runtime == SharedRuntime {
-		l.RunPaths = lists.AppendNew(l.RunPaths, without(t.Toolkit.runtimeDirs(), systemLibDirs)...)
+		l.RunPaths = lists.AppendNew(l.RunPaths, without(t.toolkit.runtimeDirs(), systemLibDirs)...)
 	}
 	return libraries, nil
 }

@@ -50,7 +50,7 @@ func (msvc) checkSettings(c *Compiler, s *Settings) error {
 		}
 	}
 	for _, define := range s.Defines {
-		if name, _, _ := strings.Cut(define, "="); !c.facts.ClangCL && strings.Contains(name, "(") {
+		if name := macroName(define); !c.facts.ClangCL && strings.Contains(name, "(") {
 			return &Error{Cause: fmt.Sprintf("cl cannot define %s, since it has parameters", name), Fix: "define it in a header"}
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -31,11 +30,11 @@ var nvccVariables = []string{
 
 func (t *Toolchain) checkToolkit() error {
 	switch {
-	case t.Toolkit == nil:
-		return &Error{Cause: "CUDA code needs a toolkit, and none was chosen", Fix: "set Toolchain.Toolkit"}
-	case t.Toolkit.facts.Windows != t.Host.facts.Windows:
+	case t.toolkit == nil:
+		return &Error{Cause: "CUDA code needs a toolkit, and none was chosen", Fix: "call Toolchain.UseToolkit"}
+	case t.toolkit.facts.Windows != t.Host.facts.Windows:
 		return &Error{
-			Cause: fmt.Sprintf("%s builds for %s, but CUDA %s in %s does not", t.Host, t.System(), t.Toolkit.Version, t.Toolkit.Root),
+			Cause: fmt.Sprintf("%s builds for %s, but CUDA %s in %s does not", t.Host, t.System(), t.toolkit.Version, t.toolkit.Root),
 			Fix:   "nvcc builds only for the system that it runs on: build the CUDA targets there, or choose another compiler",
 		}
 	}
@@ -64,7 +63,7 @@ func (t *Toolchain) cudaRecipe(ctx context.Context, _ Language, s *Settings) (*R
 	hostFlags := append(t.dialect.hostFlags(host, s), d.hostFlags...)
 	d.hostFlags = append(d.hostFlags, toolflags.PassedToHost(d.flags)...)
 	d.preprocessor.std = t.dialect.nvccStandard(d.preprocessor.std)
-	standard, err := t.Toolkit.standardFlags(d.preprocessor.std)
+	standard, err := t.toolkit.standardFlags(d.preprocessor.std)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +73,7 @@ func (t *Toolchain) cudaRecipe(ctx context.Context, _ Language, s *Settings) (*R
 	}
 
 	// Temporary files beside the object have stable names, and those names end up in it.
-	start := slices.Concat([]string{t.Toolkit.NVCC, "-ccbin", host.Path, "--objdir-as-tempdir"}, code.flags(d.lto))
+	start := slices.Concat([]string{t.toolkit.NVCC, "-ccbin", host.Path, "--objdir-as-tempdir"}, code.flags(d.lto))
 	start = appendIf(start, s.RDC, "-rdc=true")
 	start = appendIf(start, deviceDebug, "-G")
 	start = appendIf(start, s.Debug && !deviceDebug, "-lineinfo")
@@ -86,11 +85,11 @@ func (t *Toolchain) cudaRecipe(ctx context.Context, _ Language, s *Settings) (*R
 
 	var searched preprocessor
 	t.dialect.searchFlags(slices.Concat(d.hostFlags, t.dialect.preprocessorFlags(d.preprocessor)), &searched)
-	searched.include = append(searched.include, t.Toolkit.facts.Include...)
-	searched.system = append(searched.system, t.Toolkit.facts.SystemInclude...)
+	searched.include = append(searched.include, t.toolkit.facts.Include...)
+	searched.system = append(searched.system, t.toolkit.facts.SystemInclude...)
 	return &Recipe{
 		Note: note, toolchain: t, compiler: host, language: CUDA, start: start, device: d, variables: variables,
-		tools:  t.Toolkit.identity + host.identity,
+		tools:  t.toolkit.identity + host.identity,
 		env:    append(t.finder.env.Only(slices.Concat(t.dialect.compileVariables(), nvccVariables)...), variables...),
 		search: t.search(host, CUDA, &searched),
 	}, nil
@@ -133,7 +132,7 @@ func (r *Recipe) completeCUDA(command *Command, source, object string) error {
 	}
 	args := append(make([]string, 0, len(r.start)+10), r.start...)
 	name := r.moduleName(source, object)
-	args = appendIf(args, t.Toolkit.facts.RandomSeed, "--frandom-seed="+name)
+	args = appendIf(args, t.toolkit.facts.RandomSeed, "--frandom-seed="+name)
 	// Private symbols are named after a hash of this path, which by default is the absolute one.
 	args = appendIf(args, !r.reach.located, "-Xcudafe=--orig_src_path_name,"+name, "-Xcicc=--orig_src_path_name,"+name)
 	args = appendIf(args, filepath.Ext(source) != ".cu", "-x", "cu")
@@ -150,22 +149,6 @@ func (r *Recipe) moduleName(source, object string) string {
 	}
 	hash := sha256.Sum256([]byte(source))
 	return fmt.Sprintf("%x/%s", hash[:6], strings.TrimSuffix(path.Base(object), path.Ext(object)))
-}
-
-// realPath follows symbolic links, once for each folder. A path that leads nowhere stays as it is.
-func (t *Toolchain) realPath(file string) string {
-	follow := func(file string) string {
-		target, _ := filepath.EvalSymlinks(file)
-		return cmp.Or(target, file)
-	}
-	if _, err := os.Readlink(file); err == nil {
-		return follow(file)
-	}
-	dir, name := filepath.Split(file)
-	if t.realDirs[dir] == "" {
-		t.realDirs[dir] = follow(dir)
-	}
-	return filepath.Join(t.realDirs[dir], name)
 }
 
 func (t *Toolchain) wrapSource(source, dir string) (File, error) {

@@ -10,6 +10,22 @@ import (
 	"github.com/cudabuild/cudabuild/internal/lists"
 )
 
+// A Python is the interpreter that extension modules are built for.
+type Python struct {
+	Executable   string // its own file, not that of a shim which starts it
+	SiteDir      string // the folder for packages below a prefix, such as "lib/python3.12/site-packages"
+	ModuleSuffix string // of an extension module's file, such as ".cpython-312-x86_64-linux-gnu.so"
+}
+
+// Python finds the interpreter.
+func (t *Toolchain) Python(ctx context.Context) (Python, error) {
+	py, err := t.findPython(ctx)
+	if err != nil {
+		return Python{}, err
+	}
+	return Python{Executable: py.Executable, SiteDir: filepath.ToSlash(py.SiteDir), ModuleSuffix: py.Suffix}, nil
+}
+
 func (t *Toolchain) pythonLibrary(ctx context.Context, name string) (Library, error) {
 	py, err := t.findPython(ctx)
 	if err != nil {
@@ -25,33 +41,6 @@ func (t *Toolchain) pythonLibrary(ctx context.Context, name string) (Library, er
 		return Library{HostFlags: appendIf(nil, !py.Windows, "-fvisibility=hidden")}, nil
 	}
 	return t.torchLibrary(ctx, py, name)
-}
-
-// PythonModule returns the file of an extension module, with its folder. The dots in a name stand for packages.
-func (t *Toolchain) PythonModule(ctx context.Context, name string) (string, error) {
-	py, err := t.findPython(ctx)
-	if err != nil {
-		return "", err
-	}
-	return "python/" + strings.ReplaceAll(name, ".", "/") + py.Suffix, nil
-}
-
-// PythonSiteDir returns the folder for packages below a prefix, such as "lib/python3.12/site-packages".
-func (t *Toolchain) PythonSiteDir(ctx context.Context) (string, error) {
-	py, err := t.findPython(ctx)
-	if err != nil {
-		return "", err
-	}
-	return filepath.ToSlash(py.SiteDir), nil
-}
-
-// Python returns the interpreter's own file, not that of a shim which starts it.
-func (t *Toolchain) Python(ctx context.Context) (string, error) {
-	py, err := t.findPython(ctx)
-	if err != nil {
-		return "", err
-	}
-	return py.Executable, nil
 }
 
 func (py *interpreter) headers() (Library, error) {

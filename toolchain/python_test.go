@@ -17,8 +17,9 @@ func makeVenv(t *testing.T) (root, site string) {
 	testenv.NeedLinux(t, "it uses the system's interpreter")
 	root = filepath.Join(t.TempDir(), "an env")
 	must(t, exec.Command(testenv.Tool(t, "/usr/bin/python3"), "-m", "venv", "--without-pip", root).Run())
-	dir, err := find(t, testOptions(t, "VIRTUAL_ENV="+root)).PythonSiteDir(t.Context())
+	python, err := find(t, testOptions(t, "VIRTUAL_ENV="+root)).Python(t.Context())
 	must(t, err)
+	dir := python.SiteDir
 	if _, err := os.Stat(filepath.Join(root, dir)); err != nil || !strings.HasSuffix(dir, "/site-packages") {
 		t.Fatalf("site folder %s: %v", dir, err)
 	}
@@ -39,8 +40,8 @@ func TestInterpreterIsChosenInOrder(t *testing.T) {
 	} {
 		o := testOptions(t, c.env...)
 		o.Python = c.named
-		if got, err := find(t, o).Python(t.Context()); got != c.want {
-			t.Errorf("%q with %q: %s, %v", c.named, c.env, got, err)
+		if got, err := find(t, o).Python(t.Context()); got.Executable != c.want {
+			t.Errorf("%q with %q: %s, %v", c.named, c.env, got.Executable, err)
 		}
 	}
 }
@@ -53,8 +54,8 @@ func TestAShimIsAskedAgainOnlyWhenItsChoiceMayChange(t *testing.T) {
 	expect := func(want string, runs int) {
 		t.Helper()
 		got, err := find(t, o).Python(t.Context())
-		if log, _ := os.ReadFile(o.Python + ".runs"); got != want || len(log) != runs {
-			t.Errorf("%s after %d runs, want %s after %d: %v", got, len(log), want, runs, err)
+		if log, _ := os.ReadFile(o.Python + ".runs"); got.Executable != want || len(log) != runs {
+			t.Errorf("%s after %d runs, want %s after %d: %v", got.Executable, len(log), want, runs, err)
 		}
 	}
 	expect("/usr/bin/python3", 1)

@@ -14,9 +14,9 @@ import (
 	"github.com/cudabuild/cudabuild/toolchain/internal/qt"
 )
 
-// ChooseQt settles which Qt serves all later requests: the newest of those that lack the fewest of the modules, which
+// UseQt settles which Qt serves all later requests: the newest of those that lack the fewest of the modules, which
 // are named like "Widgets". Until then, each module comes from the newest Qt that has it. Only the first choice counts.
-func (t *Toolchain) ChooseQt(ctx context.Context, modules []string) (err error) {
+func (t *Toolchain) UseQt(ctx context.Context, modules []string) (err error) {
 	t.qt, err = t.qtFor(ctx, modules)
 	return err
 }
@@ -115,7 +115,7 @@ func (t *Toolchain) qtModule(ctx context.Context, name string) (Library, error) 
 
 // qtBasics returns what every module asks for.
 func (t *Toolchain) qtBasics(q *qtInstallation) Library {
-	library := Library{Version: q.Version, Defines: appendIf(nil, !t.CRT.Debug, "QT_NO_DEBUG"), PIC: true}
+	library := Library{Version: q.Version, Defines: appendIf(nil, !t.crt.Debug, "QT_NO_DEBUG"), PIC: true}
 	library.RunPaths = without([]string{q.Libs}, systemLibDirs)
 	if q.version.Major > 5 {
 		library.Std = "c++17"
@@ -150,7 +150,7 @@ func (t *Toolchain) qtFile(q *qtInstallation, library string, static bool) strin
 	if static {
 		product = StaticLibrary
 	}
-	if t.System() == systemWindows && t.CRT.Debug {
+	if t.System() == systemWindows && t.crt.Debug {
 		library += "d"
 	}
 	return q.Libs + "/" + filepath.Base(t.FileName(product, library))

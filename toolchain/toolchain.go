@@ -1,83 +1,24 @@
 // Package toolchain finds or installs compilers and CUDA toolkits, and turns settings into their command lines.
 // It runs no build step, and knows nothing of manifests or graphs.
+//
+// A [Finder] finds a [Toolchain], and a [Toolkit] for it. The Toolchain makes a [Recipe] for each way of compiling, and
+// a [Command] for each archive and link. Running the commands is left to the caller.
 package toolchain
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
-	"go.uber.org/zap"
-
-	"github.com/cudabuild/cudabuild/internal/lists"
-	"github.com/cudabuild/cudabuild/internal/process"
-	"github.com/cudabuild/cudabuild/toolchain/internal/environ"
 	"github.com/cudabuild/cudabuild/toolchain/internal/includes"
-	"github.com/cudabuild/cudabuild/toolchain/internal/probe"
 )
-
-// Options say which tools are wanted. CXX, CC and CUDAHOSTCXX in Env win over the compilers named here.
-type Options struct {
-	CXX, CC  string   // a name on PATH or a path; empty for the default
-	Linker   string   // "ld", "gold", "lld", "mold", "link" or "lld-link"; empty for the compiler's own choice
-	Qt       string   // a range of versions, or a qmake by name or path; empty for the newest that is found
-	Python   string   // the interpreter, by name or path; empty for the default
-	Dir      string   // the absolute folder where commands will run
-	CacheDir string   // the absolute folder that keeps probes and installed toolkits
-	Env      []string // nil means this process's
-	Log      *zap.Logger
-	Note     func(text string) // may be nil
-}
-
-// A Finder looks for tools. What it learns by running them is remembered in the cache folder until they change.
-type Finder struct {
-	options  Options
-	env      environ.Environ
-	probes   probe.Cache
-	programs []string
-	studio   visualStudio
-}
-
-// NewFinder returns a Finder. It looks at nothing yet.
-func NewFinder(o Options) *Finder {
-	if o.Env == nil {
-		o.Env = os.Environ()
-	}
-	if o.Note == nil {
-		o.Note = func(string) {}
-	}
-	o.Log = cmp.Or(o.Log, zap.NewNop())
-	// With that variable, which Visual Studio sets for what it starts, cl would send its messages there.
-	f := &Finder{options: o, env: environ.Environ(o.Env).Without("VS_UNICODE_OUTPUT")}
-	f.probes = probe.Cache{Dir: filepath.Join(o.CacheDir, "probes"), Env: o.Env, Log: o.Log, Seen: func(path string) {
-		f.programs = lists.AppendNew(f.programs, path)
-	}}
-	return f
-}
-
-// Programs returns the files of the tools found so far. If one changes, the tools must be found again.
-func (t *Toolchain) Programs() []string { return t.finder.programs }
-
-// ask runs a tool to learn something, in English and without the flags that the environment adds to real compiles.
-func (f *Finder) ask(ctx context.Context, args ...string) (string, error) {
-	env := append(f.env.Without("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"), "LC_ALL=C")
-	output, err := process.Run(ctx, args, "", env)
-	text := strings.TrimSpace(strings.ReplaceAll(string(output), "\r\n", "\n"))
-	if err != nil && ctx.Err() == nil {
-		err = fmt.Errorf("%s: %w: %s", strings.Join(args, " "), err, text[strings.LastIndexByte(text, '\n')+1:])
-	}
-	return text, err
-}
 
 // A Toolchain is the tools of one build. Neither it nor its recipes can make commands concurrently.
 type Toolchain struct {
-	Host    *Compiler // compiles C++, links, and is nvcc's host compiler
-	Toolkit *Toolkit  // the caller sets it before asking for anything that needs CUDA
-	CRT     CRT       // the caller sets it before asking for any command
+	Host *Compiler // compiles C++, links, and is nvcc's host compiler
 
+	toolkit  *Toolkit
+	crt      CRT
 	finder   *Finder
 	dialect  dialect
 	tracer   *includes.Tracer
@@ -92,7 +33,7 @@ type Toolchain struct {
 	python      *interpreter
 }
 
-// Toolchain finds the host compiler.
+// Toolchain finds the host compiler. The result has no toolkit yet, and the dynamic C runtime for release.
 func (f *Finder) Toolchain(ctx context.Context) (*Toolchain, error) {
 	if err := f.enterStudio(ctx); err != nil {
 		return nil, err
@@ -102,7 +43,7 @@ func (f *Finder) Toolchain(ctx context.Context) (*Toolchain, error) {
 		return nil, err
 	}
 	t := &Toolchain{Host: host, finder: f, realDirs: map[string]string{}, tracer: &includes.Tracer{Dir: f.options.Dir}}
-	t.dialect = host.Family.dialect(&t.CRT)
+	t.dialect = host.Family.dialect(&t.crt)
 	return t, nil
 }
 
@@ -111,3 +52,39 @@ func (t *Toolchain) System() string { return t.dialect.system() }
 
 // Env returns the environment that the commands must run in: that of the Options, and Visual Studio's if it was found.
 func (t *Toolchain) Env() []string { return t.finder.env }
+
+// Toolkit returns the one in use, or nil.
+func (t *Toolchain) Toolkit() *Toolkit { return t.toolkit }
+
+// UseToolkit makes a toolkit, which may be nil, serve all later requests. Where the Finder chose among the toolsets of
+// Visual Studio, the host compiler changes to the newest that the toolkit works with. If none does, a CUDA Recipe says why.
+func (t *Toolchain) UseToolkit(ctx context.Context, toolkit *Toolkit) error {
+	t.toolkit, t.native, t.hostFits = toolkit, nil, false
+	return t.matchToolset(ctx)
+}
+
+// UseCRT makes one of Microsoft's C runtimes serve all later requests.
+func (t *Toolchain) UseCRT(crt CRT) { t.crt = crt }
+
+// ToolFiles returns the files that decided which tools were found so far. If one changes, they must be found again.
+func (t *Toolchain) ToolFiles() []string { return slices.Clone(t.finder.toolFiles) }
+
+// FindProgram returns the absolute path of a program. A path starts at dir; a bare name is looked for on PATH, and then
+// beside the toolkit's nvcc.
+func (t *Toolchain) FindProgram(name, dir string) (string, bool) {
+	env := t.finder.env
+	switch {
+	case filepath.IsAbs(name):
+		return env.Program(name)
+	case filepath.Base(name) != name:
+		return env.Program(filepath.Join(dir, name))
+	}
+	path, ok := env.LookPath(name)
+	if !ok && t.toolkit != nil {
+		return env.Program(filepath.Join(filepath.Dir(t.toolkit.NVCC), name))
+	}
+	return path, ok
+}
+
+// Refresh forgets which headers exist. Call it before the recipes serve another build. It is safe for concurrent use.
+func (t *Toolchain) Refresh() { t.tracer.Refresh() }

@@ -33,8 +33,9 @@ func find(t *testing.T, o Options) *Toolchain {
 	tools, err := finder.Toolchain(t.Context())
 	must(t, err)
 	if finder.env.Get("CUDACXX") != "" {
-		tools.Toolkit, err = finder.Toolkit(t.Context(), Need{})
+		toolkit, err := finder.Toolkit(t.Context(), ToolkitNeed{})
 		must(t, err)
+		must(t, tools.UseToolkit(t.Context(), toolkit))
 	}
 	return tools
 }
@@ -241,7 +242,7 @@ func TestLayouts(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(o.Dir, test.bin, "nvcc"), program, 0o755))
 		writeScript(t, filepath.Join(o.Dir, "usr/bin/nvcc"), `exec `+filepath.Join(o.Dir, test.bin, "nvcc")+` "$@"`)
 		o.Env[0] = "PATH=" + filepath.Join(o.Dir, "usr/bin") + ":" + os.Getenv("PATH")
-		toolkit, err := NewFinder(o).Toolkit(t.Context(), Need{})
+		toolkit, err := NewFinder(o).Toolkit(t.Context(), ToolkitNeed{})
 		must(t, err)
 		var include []string
 		lib := "/usr/lib/x86_64-linux-gnu"
@@ -261,7 +262,7 @@ func TestToolkitIsChosenByVersion(t *testing.T) {
 	for text, want := range map[string]string{">=12": "CUDA_HOME", "13": "PATH", "99": ""} {
 		version, err := ParseVersionRange(text)
 		must(t, err)
-		toolkit, err := NewFinder(o).Toolkit(t.Context(), Need{Version: version})
+		toolkit, err := NewFinder(o).Toolkit(t.Context(), ToolkitNeed{Version: version})
 		if want == "" && (err == nil || !strings.Contains(err.Error(), "found 12.")) || want != "" && (err != nil || toolkit.Origin != want) {
 			t.Errorf("%s: got %v, %v", text, toolkit, err)
 		}

@@ -73,14 +73,6 @@ var (
 	standardPattern    = lazy.Regexp(`'(c\+\+\d\d)'`)
 )
 
-func submatches(pattern *regexp.Regexp, text string) []string {
-	var found []string
-	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
-		found = lists.AppendNew(found, match[1])
-	}
-	return found
-}
-
 func (f *Finder) probeToolkit(ctx context.Context, nvcc string) (facts toolkitFacts, programs []string, err error) {
 	dryRun := []string{"--dryrun", "-c", "-x", "cu", os.DevNull}
 	hostFlags, err := f.dryRunHost(ctx)
@@ -155,15 +147,4 @@ func parseToolkitFacts(nvcc, text string) (facts toolkitFacts, programs []string
 		programs = append(programs, path)
 	}
 	return facts, slices.Compact(programs), nil
-}
-
-// findFile returns the path of name in the first absolute folder that has it.
-func findFile(dirs []string, name string) (string, bool) {
-	for _, dir := range dirs {
-		path := filepath.Join(dir, name)
-		if _, err := os.Stat(path); err == nil && filepath.IsAbs(dir) {
-			return path, true
-		}
-	}
-	return "", false
 }

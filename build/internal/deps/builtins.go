@@ -25,7 +25,7 @@ const cudaPrefix = "cuda::"
 
 // BuiltinNames returns every dependency that is no target.
 func BuiltinNames() []string {
-	names := toolchain.LibraryNames()
+	names := toolchain.CUDALibraries()
 	for i, name := range names {
 		names[i] = cudaPrefix + name
 	}

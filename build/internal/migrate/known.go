@@ -43,7 +43,7 @@ func cudaLibrary(name string) string {
 	}); dep != "" {
 		return dep
 	}
-	for _, known := range toolchain.LibraryNames() {
+	for _, known := range toolchain.CUDALibraries() {
 		if strings.EqualFold(known, name) && !among(known, "driver cub thrust cccl") {
 			return "cuda::" + known
 		}

@@ -155,7 +155,7 @@ func toolkitDependency(library string) string {
 		return "cuda::driver"
 	case strings.HasPrefix(name, "cudnn"):
 		return "cuda::cudnn"
-	case slices.Contains(toolchain.LibraryNames(), name):
+	case slices.Contains(toolchain.CUDALibraries(), name):
 		return "cuda::" + name
 	}
 	return ""

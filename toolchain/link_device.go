@@ -41,7 +41,7 @@ func (t *Toolchain) DeviceLink(ctx context.Context, d DeviceLink) (Command, erro
 	if err != nil {
 		return Command{}, err
 	}
-	args := []string{t.Toolkit.NVCC, "-dlink", "-ccbin", host.Path, "--objdir-as-tempdir", "-Wno-deprecated-gpu-targets"}
+	args := []string{t.toolkit.NVCC, "-dlink", "-ccbin", host.Path, "--objdir-as-tempdir", "-Wno-deprecated-gpu-targets"}
 	for _, gpu := range gpus {
 		args = append(args, gencode(gpu, "sm"))
 	}
@@ -61,7 +61,7 @@ func (t *Toolchain) DeviceLink(ctx context.Context, d DeviceLink) (Command, erro
 	return t.finish(Command{
 		Args:    slices.Concat(args, objects, t.staticLibraries(d), []string{"-o", d.Output}),
 		Scratch: d.Output + ".",
-		Tools:   t.Toolkit.identity + host.identity,
+		Tools:   t.toolkit.identity + host.identity,
 		Env:     t.finder.env.Only(slices.Concat(searchVariables, msvcVariables, nvccVariables)...),
 	}, d.Output+"-args"), nil
 }
@@ -74,7 +74,7 @@ func (t *Toolchain) staticLibraries(d DeviceLink) []string {
 		candidates := []string{name}
 		if !strings.Contains(lib, "/") {
 			candidates = nil
-			for _, dir := range without(slices.Concat(d.LibDirs, t.Toolkit.runtimeDirs()), systemLibDirs) {
+			for _, dir := range without(slices.Concat(d.LibDirs, t.toolkit.runtimeDirs()), systemLibDirs) {
 				candidates = append(candidates, dir+"/"+name)
 			}
 		}

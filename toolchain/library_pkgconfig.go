@@ -108,16 +108,6 @@ func pkgConfigEnv(env environ.Environ, foreign bool) environ.Environ {
 	return result
 }
 
-// foldersIn returns the entries of a search path, as absolute paths.
-func foldersIn(list string) (dirs []string) {
-	for _, dir := range filepath.SplitList(list) {
-		if absolute, err := filepath.Abs(dir); err == nil && dir != "" {
-			dirs = append(dirs, absolute)
-		}
-	}
-	return dirs
-}
-
 func (p *pkgConfig) ask(ctx context.Context, args ...string) (string, error) {
 	output, err := process.Run(ctx, slices.Concat(p.command, args), "", append(slices.Clone(p.env), "LC_ALL=C"))
 	return strings.TrimSpace(string(output)), err
@@ -171,7 +161,7 @@ func missingPackage(name string, dirs []string, said string) *Error {
 	searched := "searched " + cmp.Or(strings.Join(dirs, ", "), "no folder")
 	if file, ok := findFile(dirs, name+".pc"); ok {
 		return &Error{
-			Cause: fmt.Sprintf("pkg-config cannot use %s for pkg::%s: %s (%s)", file, name, strings.TrimSpace(said[strings.LastIndexByte(said, '\n')+1:]), searched),
+			Cause: fmt.Sprintf("pkg-config cannot use %s for pkg::%s: %s (%s)", file, name, strings.TrimSpace(lastLine(said)), searched),
 			Fix:   "install what it requires, or add the folder of that .pc file to PKG_CONFIG_PATH",
 		}
 	}

@@ -16,6 +16,7 @@ type visualStudio struct {
 	sought   bool
 	outside  environ.Environ  // the environment before a toolset's was added
 	toolsets []studio.Toolset // newest first; none if the choice is not ours
+	current  int              // which of them is in use
 }
 
 // enterStudio takes on the environment of the newest toolset, if Microsoft's tools are wanted and not set up already.
@@ -79,26 +80,24 @@ func (f *Finder) enterToolset(ctx context.Context, toolset studio.Toolset) error
 	return err
 }
 
-// MatchToolkit changes to the newest toolset of Visual Studio that works with the Toolkit, if the choice was left to
-// the Finder. Call it before asking for any command. If none works, the first CUDA Recipe says why.
-func (t *Toolchain) MatchToolkit(ctx context.Context) (err error) {
-	if t.Toolkit == nil {
-		return nil
-	}
+// matchToolset changes to the newest toolset that works with the toolkit, or else to the newest of all, if the choice
+// was left to the Finder.
+func (t *Toolchain) matchToolset(ctx context.Context) error {
 	f := t.finder
-	at := slices.IndexFunc(f.studio.toolsets, func(toolset studio.Toolset) bool {
+	at := max(0, slices.IndexFunc(f.studio.toolsets, func(toolset studio.Toolset) bool {
 		version, _, _ := parseVersion(toolset.Version)
-		return f.microsoftObjection(t.Toolkit, version.Minor, []string{filepath.Join(toolset.Dir, "include")}) == ""
-	})
-	if at <= 0 {
+		return t.toolkit == nil || f.microsoftObjection(t.toolkit, version.Minor, []string{filepath.Join(toolset.Dir, "include")}) == ""
+	}))
+	if at == f.studio.current {
 		return nil
 	}
 	if err := f.enterToolset(ctx, f.studio.toolsets[at]); err != nil {
 		return err
 	}
+	f.studio.current = at
 	host, err := f.compiler(ctx, CXX, f.hostChoice())
 	if err == nil {
-		t.Host = host
+		t.Host, t.c, t.cudaHost, t.linkTools = host, nil, nil, nil
 	}
 	return err
 }

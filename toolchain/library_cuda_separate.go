@@ -2,8 +2,6 @@ package toolchain
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -128,21 +126,4 @@ func (k *Toolkit) pipPlaces(library string) []place {
 		}
 	}
 	return places
-}
-
-// matching returns the paths under the folders that a pattern matches. The folders' own names are no patterns.
-func matching(dirs []string, pattern string) (paths []string) {
-	for _, dir := range dirs {
-		names, _ := fs.Glob(os.DirFS(dir), pattern)
-		paths = append(paths, inFolders([]string{dir}, names...)...)
-	}
-	return paths
-}
-
-// existing deletes the paths that lead nowhere.
-func existing(paths []string) []string {
-	return slices.DeleteFunc(paths, func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil
-	})
 }

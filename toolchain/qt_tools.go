@@ -11,16 +11,14 @@ import (
 
 // QtTools make the commands of Qt's code generators, for code with some settings. They are safe for concurrent use.
 type QtTools struct {
-	// Macros writes the compiler's predefined macros for moc. It has no Args if moc needs no such file.
-	Macros Command
-
+	macros        Command
 	toolchain     *Toolchain
 	identity      string
 	moc, uic, rcc []string
 	search        includes.Search
 }
 
-// QtTools returns the generators of the chosen Qt. macros is the path of the file that Macros is to write.
+// QtTools returns the generators of the Qt in use. macros is the path of the file that Macros is to write.
 func (t *Toolchain) QtTools(ctx context.Context, s Settings, macros string) (*QtTools, error) {
 	q, err := t.qtFor(ctx, []string{"Core"})
 	if err != nil {
@@ -38,7 +36,7 @@ func (t *Toolchain) QtTools(ctx context.Context, s Settings, macros string) (*Qt
 		tools.moc = append(tools.moc, "--compiler-flavor=msvc", "-D_WIN32", "-D_WIN64", fmt.Sprintf("-D_MSC_VER=%d", microsoftVersion(t.Host)))
 	} else {
 		args := slices.Concat(appendIf([]string{t.Host.Path}, p.std != "", "-std="+p.std), t.dialect.hostFlags(t.Host, &s), otherFlags)
-		tools.Macros = Command{Args: append(args, "-w", "-x", "c++", "-E", "-dM", os.DevNull, "-o", macros), Tools: t.Host.identity}
+		tools.macros = Command{Args: append(args, "-w", "-x", "c++", "-E", "-dM", os.DevNull, "-o", macros), Tools: t.Host.identity}
 		tools.moc = append(tools.moc, "--include", t.abs(macros)) // moc would take a relative path to start at its input
 	}
 	// moc takes all its -U after all its -D.
@@ -64,6 +62,9 @@ func microsoftVersion(c *Compiler) int {
 func (q *QtTools) command(start []string, input, output string, options ...string) Command {
 	return Command{Args: slices.Concat(start, options, []string{"-o", output, operand(input)}), Tools: q.identity}
 }
+
+// Macros writes the compiler's predefined macros for moc. It has no Args if moc needs no such file.
+func (q *QtTools) Macros() Command { return q.macros }
 
 // Moc writes the meta-objects of a file's classes. The code starts by including header, unless that is empty.
 func (q *QtTools) Moc(input, output, header string) Command {

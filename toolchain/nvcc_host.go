@@ -37,12 +37,12 @@ func (t *Toolchain) fittingHost(ctx context.Context, cudaFlags []string) (*Compi
 	if err != nil || t.hostFits || strings.Contains(strings.Join(flags, " "), allowUnsupported) {
 		return host, err
 	}
-	objection, err := t.dialect.objection(ctx, t.finder, t.Toolkit, host)
+	objection, err := t.dialect.objection(ctx, t.finder, t.toolkit, host)
 	if t.hostFits = err == nil && objection == ""; t.hostFits || err != nil {
 		return host, err
 	}
 	return nil, &Error{
-		Cause: fmt.Sprintf("CUDA %s does not support the host compiler %s: %s", t.Toolkit.Version, host, objection),
+		Cause: fmt.Sprintf("CUDA %s does not support the host compiler %s: %s", t.toolkit.Version, host, objection),
 		Fix:   t.dialect.betterHost(ctx, t, host, objection),
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/cudabuild/cudabuild/internal/lists"
 )
 
-// With returns the settings for code that uses the libraries. Its own macros and flags come later than theirs, and win.
-func (s Settings) With(libraries []Library) Settings {
+// WithLibraries returns the settings for code that uses the libraries. Its own macros and flags come later than theirs, and win.
+func (s Settings) WithLibraries(libraries []Library) Settings {
 	var defines, hostFlags, cudaFlags []string
 	s.SystemInclude = slices.Clone(s.SystemInclude)
 	for _, library := range libraries {

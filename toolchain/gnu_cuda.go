@@ -78,7 +78,7 @@ func (g gnu) betterHost(ctx context.Context, t *Toolchain, refused *Compiler, ob
 		if err != nil {
 			continue
 		}
-		if objection, err := g.objection(ctx, t.finder, t.Toolkit, other); err != nil || objection != "" {
+		if objection, err := g.objection(ctx, t.finder, t.toolkit, other); err != nil || objection != "" {
 			continue
 		}
 		if other.Family == refused.Family {

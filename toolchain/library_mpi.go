@@ -89,16 +89,6 @@ func (t *Toolchain) mpiWrapper() (string, error) {
 	return "", missingMPI(fmt.Sprintf("there is no %s (%s)", strings.Join(mpiWrappers, " or "), searched))
 }
 
-// inFolders returns the path of each name in each folder.
-func inFolders(dirs []string, names ...string) (paths []string) {
-	for _, dir := range dirs {
-		for _, name := range names {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	return paths
-}
-
 func missingMPI(why string) *Error {
 	return &Error{
 		Cause: "mpi was not found: " + why,
@@ -114,7 +104,7 @@ func (t *Toolchain) askMPIWrapper(ctx context.Context, wrapper string) mpiFacts 
 		if facts := sortMPIFlags(words); err == nil && len(facts.Link) > 0 {
 			return facts
 		}
-		said = append(said, strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:]))
+		said = append(said, strings.TrimSpace(lastLine(text)))
 	}
 	return mpiFacts{Refusal: missingMPI(fmt.Sprintf("%s does not tell its flags: to -show it says %q", wrapper, said[0]))}
 }

@@ -10,17 +10,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cudabuild/cudabuild/toolchain/internal/cudalib"
 	"github.com/cudabuild/cudabuild/toolchain/internal/install"
 )
 
-// A Need is what a project asks of a toolkit.
-type Need struct {
+// A ToolkitNeed is what a project asks of a toolkit.
+type ToolkitNeed struct {
 	Version   VersionRange
-	Libraries []string // from LibraryNames
+	Libraries []string // from CUDALibraries
 }
 
-// ErrNoToolkit is in the error for a Need that installing a toolkit would meet.
+// ErrNoToolkit is in the error for a ToolkitNeed that installing a toolkit would meet.
 var ErrNoToolkit = errors.New("no suitable CUDA toolkit")
 
 const (
@@ -46,8 +45,6 @@ func inRoots(roots ...string) (paths []string) {
 	return paths
 }
 
-func (f *Finder) installDir() string { return filepath.Join(f.options.CacheDir, "toolkits") }
-
 // candidates yields each nvcc in order of preference. It is lazy, since the first one usually serves.
 func (f *Finder) candidates(yield func(choice) bool) {
 	offer := func(origin string, paths ...string) bool {
@@ -55,13 +52,6 @@ func (f *Finder) candidates(yield func(choice) bool) {
 			path, ok := f.env.Program(path)
 			return ok && filepath.IsAbs(path) && !yield(choice{path, origin})
 		})
-	}
-	under := func(dirs []string, name string) []string {
-		paths := make([]string, len(dirs))
-		for i, dir := range dirs {
-			paths[i] = filepath.Join(dir, name)
-		}
-		return paths
 	}
 	inVariable := func(name string) bool {
 		root := f.env.Get(name)
@@ -72,7 +62,7 @@ func (f *Finder) candidates(yield func(choice) bool) {
 	}
 	explicit, _ := f.env.LookPath(f.env.Get(originExplicit))
 	if !offer(originExplicit, explicit) || !inVariable("CUDA_HOME") || !inVariable("CUDA_PATH") ||
-		!offer("PATH", under(f.env.Folders(), "nvcc")...) || !inVariable("CONDA_PREFIX") {
+		!offer("PATH", inFolders(f.env.Folders(), "nvcc")...) || !inVariable("CONDA_PREFIX") {
 		return
 	}
 	for _, pattern := range f.systemRoots() {
@@ -105,7 +95,7 @@ func (f *Finder) Toolkits(ctx context.Context) iter.Seq2[*Toolkit, error] {
 }
 
 // Toolkit returns the first toolkit that meets the need, or else the first of the right version.
-func (f *Finder) Toolkit(ctx context.Context, need Need) (*Toolkit, error) {
+func (f *Finder) Toolkit(ctx context.Context, need ToolkitNeed) (*Toolkit, error) {
 	if name := f.env.Get(originExplicit); name != "" {
 		return f.explicitToolkit(ctx, name, need.Version)
 	}
@@ -120,7 +110,7 @@ func (f *Finder) Toolkit(ctx context.Context, need Need) (*Toolkit, error) {
 			return nil, err
 		case !need.Version.Contains(toolkit.Version):
 			refused = append(refused, fmt.Sprintf("found %s in %s", toolkit.Version, toolkit.Root))
-		case toolkit.Has(need.Libraries):
+		case toolkit.HasLibraries(need.Libraries):
 			return f.chosen(toolkit), nil
 		default:
 			best = cmp.Or(best, toolkit)
@@ -162,38 +152,4 @@ func (f *Finder) explicitToolkit(ctx context.Context, name string, version Versi
 		return nil, &Error{Cause: fmt.Sprintf("CUDACXX names CUDA %s, but the project needs version %s", toolkit.Version, version), Fix: fix}
 	}
 	return toolkit, err
-}
-
-// InstallOptions say what to install.
-type InstallOptions struct {
-	Need
-	Progress func(what string, done, total int64) // may be nil
-}
-
-// Install puts a toolkit that meets the need into the cache folder, or completes one that is there.
-// Of the versions that would do, it takes the newest that the GPU's driver can run.
-func (f *Finder) Install(ctx context.Context, o InstallOptions) (*Toolkit, error) {
-	within := func(r VersionRange) func(string) bool {
-		return func(text string) bool {
-			version, _, ok := parseVersion(text)
-			return ok && r.Contains(version)
-		}
-	}
-	request := install.Request{Dir: f.installDir(), Accept: within(o.Version), Env: f.env, Note: f.options.Note, Progress: o.Progress}
-	if driver, ok := f.Driver(ctx); ok {
-		request.Prefer = within(VersionRange{[]bound{{"<=", []int{driver.Major, driver.Minor}}}})
-	}
-	for _, name := range o.Libraries {
-		library, ok := cudalib.Lookup(name)
-		if !ok {
-			return nil, unknownLibrary(name)
-		}
-		request.Libraries = append(request.Libraries, library)
-	}
-	root, err := install.Toolkit(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	nvcc, _ := f.env.Program(filepath.Join(root, "bin", "nvcc"))
-	return f.toolkit(ctx, choice{nvcc, originInstalled})
 }

@@ -110,7 +110,7 @@ func (t *Toolchain) torchLibrary(ctx context.Context, py *interpreter, name stri
 // runtime returns the shared CUDA runtime that PyTorch loads, or nothing if that may lack what the toolkit's code calls.
 func (p *torch) runtime(t *Toolchain) Library {
 	own, _, _ := parseVersion(p.CUDA)
-	if p.Runtime == "" || t.Toolkit == nil || t.Toolkit.Version.Minor > own.Minor {
+	if p.Runtime == "" || t.toolkit == nil || t.toolkit.Version.Minor > own.Minor {
 		return Library{}
 	}
 	return Library{Files: []string{p.Runtime}, RunPaths: without([]string{filepath.Dir(p.Runtime)}, systemLibDirs)}

@@ -2,7 +2,7 @@ package toolchain
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"strings"
 
@@ -28,7 +28,7 @@ func (gnu) probe(ctx context.Context, f *Finder, language Language, path string)
 	}
 	facts, ok := parseCompilerFacts(text)
 	if !ok {
-		return compilerFacts{}, nil, fmt.Errorf("it defines neither __GNUC__ nor __clang__")
+		return compilerFacts{}, nil, errors.New("it defines neither __GNUC__ nor __clang__")
 	}
 	programs := append([]string{path}, programsIn(text)...)
 	if facts.Family == GCC {

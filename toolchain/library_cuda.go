@@ -11,8 +11,8 @@ import (
 	"github.com/cudabuild/cudabuild/toolchain/internal/cudalib"
 )
 
-// LibraryNames returns the names of the CUDA libraries, such as "cublas".
-func LibraryNames() []string { return cudalib.Names() }
+// CUDALibraries returns the names that may follow "cuda::" for Toolchain.Library, such as "cublas".
+func CUDALibraries() []string { return cudalib.Names() }
 
 // A place is where one copy of a library may have its headers and its files.
 type place struct {
@@ -28,18 +28,18 @@ func describePlaces(places []place) string {
 	return strings.Join(origins, "; ")
 }
 
-// Has reports whether the toolkit need not gain any of the named libraries.
-func (k *Toolkit) Has(libraries []string) bool {
+// HasLibraries reports whether the toolkit need not gain any of the named libraries.
+func (k *Toolkit) HasLibraries(libraries []string) bool {
 	return !slices.ContainsFunc(libraries, func(name string) bool {
 		wanted, _ := cudalib.Lookup(name)
-		_, err := k.Library(name)
+		_, err := k.library(name)
 		_, elsewhere := k.namedPlace(wanted.Apart)
 		return err != nil && !elsewhere
 	})
 }
 
-// Library finds one of the toolkit's libraries, or one that NVIDIA releases apart from it.
-func (k *Toolkit) Library(name string) (Library, error) {
+// library finds one of the toolkit's libraries, or one that NVIDIA releases apart from it.
+func (k *Toolkit) library(name string) (Library, error) {
 	wanted, ok := cudalib.Lookup(name)
 	if !ok {
 		return Library{}, unknownLibrary(name)
@@ -132,17 +132,6 @@ func (k *Toolkit) linkName(part cudalib.Library, file string) string {
 	return k.sharedName(file)
 }
 
-// sharedName returns the file to link against for one of the toolkit's shared libraries.
-func (k *Toolkit) sharedName(name string) string {
-	switch {
-	case !k.facts.Windows:
-		return "lib" + name + ".so"
-	case name == "nvidia-ml":
-		return "nvml.lib"
-	}
-	return name + ".lib"
-}
-
 func unknownLibrary(name string) error {
-	return &Error{Cause: fmt.Sprintf("there is no CUDA library %q", name), Fix: "choose from: " + strings.Join(LibraryNames(), ", ")}
+	return &Error{Cause: fmt.Sprintf("there is no CUDA library %q", name), Fix: "choose from: " + strings.Join(CUDALibraries(), ", ")}
 }

@@ -52,18 +52,9 @@ func (t *Toolchain) libraryFromFlags(compile, link []string) Library {
 	return library
 }
 
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-}
-
 func isOnlyForGCC(flag string) bool { return hasAnyPrefix(flag, "-pthread", "-f", "-m", "-W") }
 
 func isArchive(file string) bool { return filepath.Ext(file) == ".a" }
-
-func isSystemLibDir(dir string) bool {
-	dir = filepath.ToSlash(filepath.Clean(dir))
-	return slices.Contains(systemLibDirs, dir) || slices.Contains(systemLibDirs, "/usr"+dir)
-}
 
 // splitLinkFlags returns the folders of -L, the names of -l that are no part of the C library, and the rest.
 func splitLinkFlags(flags []string) (dirs, names, rest []string) {

@@ -83,13 +83,13 @@ func (t *Toolchain) deviceCode(ctx context.Context, archs []Arch) (code deviceCo
 			}
 			entries, note = append(entries, native.archs...), native.note
 		default:
-			entries = append(entries, t.Toolkit.everyArch(arch.keyword == archAllMajor)...)
+			entries = append(entries, t.toolkit.everyArch(arch.keyword == archAllMajor)...)
 		}
 	}
 	var portable []gpuName
 	for _, entry := range entries {
-		if !slices.Contains(t.Toolkit.gpus, entry.gpu) {
-			return deviceCode{}, "", t.Toolkit.unsupported(entry.gpu)
+		if !slices.Contains(t.toolkit.gpus, entry.gpu) {
+			return deviceCode{}, "", t.toolkit.unsupported(entry.gpu)
 		}
 		if entry.form != formVirtual {
 			code.machine = append(code.machine, entry.gpu)
@@ -139,19 +139,19 @@ func (t *Toolchain) nativeCode(ctx context.Context) (*nativeCode, error) {
 	if t.native != nil {
 		return t.native, nil
 	}
-	gpus, err := t.finder.GPUs(ctx, t.Toolkit)
+	gpus, err := t.finder.GPUs(ctx, t.toolkit)
 	if err != nil {
 		return nil, err
 	}
 	native := &nativeCode{}
-	portable := t.Toolkit.everyArch(false)
+	portable := t.toolkit.everyArch(false)
 	for _, gpu := range gpus {
 		// A GPU that is newer than the toolkit runs the code of an older one, through PTX if need be.
 		for _, arch := range slices.Backward(portable) {
 			if arch.gpu.number <= gpu.gpu.number {
 				native.archs = append(native.archs, arch)
 				if arch != gpu {
-					native.note = fmt.Sprintf("CUDA %s does not know this GPU (sm_%s): compiling for sm_%s, with PTX", t.Toolkit.Version, gpu, arch)
+					native.note = fmt.Sprintf("CUDA %s does not know this GPU (sm_%s): compiling for sm_%s, with PTX", t.toolkit.Version, gpu, arch)
 				}
 				break
 			}
@@ -159,10 +159,10 @@ func (t *Toolchain) nativeCode(ctx context.Context) (*nativeCode, error) {
 	}
 	switch {
 	case len(gpus) == 0:
-		native.archs = []Arch{t.Toolkit.defaultArch}
+		native.archs = []Arch{t.toolkit.defaultArch}
 		native.note = fmt.Sprintf("no GPU was found: compiling for the toolkit's default, sm_%s, with PTX for newer GPUs; choose with [cuda] arch or --arch", native.archs[0])
 	case len(native.archs) == 0:
-		return nil, t.Toolkit.unsupported(gpus[0].gpu)
+		return nil, t.toolkit.unsupported(gpus[0].gpu)
 	}
 	t.native = native
 	return native, nil

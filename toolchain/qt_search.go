@@ -3,6 +3,7 @@ package toolchain
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -154,7 +155,7 @@ func (t *Toolchain) probeQt(ctx context.Context, qmake string) (*qtInstallation,
 	platform := map[string]string{systemLinux: "linux", systemWindows: "msvc"}[t.System()]
 	switch {
 	case answer.Value.Failure != "":
-		return nil, fmt.Errorf("%s", answer.Value.Failure)
+		return nil, errors.New(answer.Value.Failure)
 	case q.version.Major < 5:
 		return nil, fmt.Errorf("%s is no qmake of Qt 5 or later", qmake)
 	case !strings.Contains(q.Spec, platform):

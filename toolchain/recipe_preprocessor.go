@@ -80,18 +80,3 @@ func (t *Toolchain) search(c *Compiler, language Language, p *preprocessor) incl
 	}
 	return search
 }
-
-func appendIf(list []string, condition bool, words ...string) []string {
-	if condition {
-		return append(list, words...)
-	}
-	return list
-}
-
-func prefixed(prefix string, words []string) []string {
-	result := make([]string, len(words))
-	for i, word := range words {
-		result[i] = prefix + word
-	}
-	return result
-}

@@ -147,7 +147,7 @@ func askPython[T any](ctx context.Context, py *interpreter, function string) (an
 		return answer, err
 	}
 	if text := strings.TrimSpace(string(output)); text != "" {
-		return answer, errors.New(text[strings.LastIndexByte(text, '\n')+1:])
+		return answer, errors.New(lastLine(text))
 	}
 	return answer, errors.Join(err, errors.New("it gives no answer"))
 }

@@ -1,0 +1,59 @@
+package toolchain
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+)
+
+// IncludeDirs returns the folders that C and C++ files need to use the toolkit's headers.
+func (k *Toolkit) IncludeDirs() []string {
+	return without(slices.Concat(k.facts.Include, k.facts.SystemInclude), systemIncludeDirs)
+}
+
+// LibDirs returns the folders of the toolkit's libraries, and last those of the driver's stand-ins.
+func (k *Toolkit) LibDirs() []string {
+	libs := k.runtimeDirs()
+	return append(libs, without(k.facts.LibDirs, libs)...)
+}
+
+func (k *Toolkit) runtimeDirs() []string {
+	return slices.DeleteFunc(slices.Clone(k.facts.LibDirs), func(dir string) bool { return filepath.Base(dir) == "stubs" })
+}
+
+// sideDirs returns the subfolders of the places where some layouts keep further libraries: conda's own root, CUPTI's
+// folder, and the HPC SDK's folders for mathematics and communication.
+func (k *Toolkit) sideDirs(subfolders ...string) []string {
+	release := fmt.Sprintf("%d.%d", k.Version.Major, k.Version.Minor)
+	var dirs []string
+	for _, place := range []string{".", "extras/CUPTI", "../../math_libs/" + release, "../../math_libs", "../../comm_libs/" + release + "/nccl"} {
+		for _, subfolder := range subfolders {
+			dirs = append(dirs, filepath.Join(k.Root, place, subfolder))
+		}
+	}
+	return dirs
+}
+
+// runtimeFile returns the path of one of the runtime's own libraries.
+func (k *Toolkit) runtimeFile(name string) (string, error) {
+	dirs := slices.Concat(k.runtimeDirs(), k.sideDirs("lib64", "lib"))
+	path, ok := findFile(dirs, name)
+	if !ok {
+		return "", &Error{
+			Cause: fmt.Sprintf("CUDA %s in %s is incomplete: %s is not in %s", k.Version, k.Root, name, dirs[0]),
+			Fix:   "install the CUDA runtime's development files (on conda-forge, cuda-cudart-dev and cuda-cudart-static)",
+		}
+	}
+	return path, nil
+}
+
+// sharedName returns the file to link against for one of the toolkit's shared libraries.
+func (k *Toolkit) sharedName(name string) string {
+	switch {
+	case !k.facts.Windows:
+		return "lib" + name + ".so"
+	case name == "nvidia-ml":
+		return "nvml.lib"
+	}
+	return name + ".lib"
+}
