@@ -61,5 +61,6 @@ checksum:
   name_template: checksums.txt
 
 release:
+  github: { owner: cudabuild, name: cudabuild }
   draft: true
   prerelease: auto
