@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -12,10 +13,15 @@ import (
 func completionCommand() *cobra.Command {
 	shells := []string{"bash", "zsh", "fish", "powershell"}
 	return &cobra.Command{
-		Use:       "completion SHELL",
-		Short:     "Print a completion script for bash, zsh, fish or powershell",
-		Example:   "  source <(cudabuild completion bash)",
-		ValidArgs: shells,
+		Use:     "completion SHELL",
+		Short:   "Print a completion script for bash, zsh, fish or powershell",
+		Example: "  source <(cudabuild completion bash)",
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return shells, cobra.ShellCompDirectiveNoFileComp
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			root, out := cmd.Root(), cmd.OutOrStdout()
 			switch strings.Join(args, " ") {
@@ -45,10 +51,34 @@ func (a *app) names() build.Names {
 }
 
 func (a *app) completeTargets(choose func(build.Names) []string) cobra.CompletionFunc {
-	return func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		// Another program's words follow "--". While it completes, cobra adds one itself, so ArgsLenAtDash cannot tell.
+		if slices.Contains(os.Args[:len(os.Args)-1], "--") {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		names := a.names()
+		targets := choose(names)
+		if cmd.Flags().Changed("run") {
+			targets = names.Programs
+		} else if cmd.Flags().Changed("test") {
+			targets = names.Tests
+		}
 		given := func(name string) bool { return slices.Contains(args, name) }
-		return slices.DeleteFunc(startingWith(prefix, choose(a.names()), ""), given), cobra.ShellCompDirectiveNoFileComp
+		return slices.DeleteFunc(startingWith(prefix, targets, ""), given), cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+// completeOption offers the options' names, and then a boolean's values.
+func (a *app) completeOption(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	name, _, hasValue := strings.Cut(prefix, "=")
+	if !hasValue {
+		return startingWith(prefix, a.names().Options, "="), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+	}
+	// Only a boolean can be set without a value.
+	if _, err := build.Load(build.Options{Dir: a.options().Dir, Set: []string{name}}); err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return startingWith(prefix, []string{name + "=true", name + "=false"}, ""), cobra.ShellCompDirectiveNoFileComp
 }
 
 func (a *app) completeFlags(root *cobra.Command) {
@@ -60,12 +90,16 @@ func (a *app) completeFlags(root *cobra.Command) {
 		"profile": func(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
 			return startingWith(prefix, a.names().Profiles, ""), cobra.ShellCompDirectiveNoFileComp
 		},
-		"define": func(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-			return startingWith(prefix, a.names().Options, "="), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-		},
+		"define": a.completeOption,
 	}
 	for flag, complete := range completions {
 		cobra.CheckErr(root.RegisterFlagCompletionFunc(flag, complete))
+	}
+	// These commands' own flags take no file's name.
+	for path, flag := range map[string]string{"test": "timeout", "watch": "timeout", "toolkit install": "with"} {
+		cmd, _, err := root.Find(strings.Fields(path))
+		cobra.CheckErr(err)
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.NoFileCompletions))
 	}
 }
 

@@ -32,10 +32,10 @@ With no command, cudabuild builds the named targets, or all of them.`,
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagProblem)
 	a.flags.declare(root)
-	a.completeFlags(root)
 	root.AddCommand(a.buildCommand(), a.runCommand(), a.testCommand(), a.watchCommand(), a.checkCommand(), a.installCommand(), a.compdbCommand(),
 		a.initCommand(), a.importCommand(), a.cleanCommand(), a.graphCommand(),
 		a.doctorCommand(), a.toolkitCommand(), a.cacheCommand(), a.versionCommand(), completionCommand(), schemaCommand())
+	a.completeFlags(root)
 	return root
 }
 
