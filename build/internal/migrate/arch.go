@@ -61,3 +61,49 @@ func archNames(text string) []string {
 	}
 	return virtual
 }
+
+// alignArchitectures gives the targets of one device link the architectures of all: it needs each in every object.
+func (c *converter) alignArchitectures() {
+	for again := true; again; {
+		again = false
+		for _, t := range c.targets {
+			for _, profile := range c.doc.profiles {
+				again = align(t.deviceLinked(c.systems, profile)) || again
+			}
+		}
+	}
+}
+
+// deviceLinked returns the builds whose relocatable code meets in a target.
+func (t *target) deviceLinked(systems []draft.System, profile *table) (builds []*build) {
+	for _, member := range t.withStaticLibraries() {
+		for _, system := range systems {
+			if b := member.buildFor(system, profile); b != nil && len(b.texts(keyRDC)) > 0 {
+				builds = append(builds, b)
+			}
+		}
+	}
+	return builds
+}
+
+func align(builds []*build) (changed bool) {
+	isArch := func(e entry) bool { return e.key == keyArch && e.when.files == "" }
+	namesOf := func(b *build) []string {
+		if i := slices.IndexFunc(b.list, isArch); i >= 0 {
+			return strings.Split(b.list[i].text, separator)
+		}
+		return nil
+	}
+	for _, b := range builds {
+		for _, other := range builds {
+			all := slices.Compact(slices.Sorted(slices.Values(append(namesOf(b), namesOf(other)...))))
+			if other.target != b.target && other.System == b.System && len(all) > len(namesOf(b)) {
+				b.take(isArch)
+				b.put(keyArch, draft.Value{Text: strings.Join(all, separator), At: b.target.At}, condition{})
+				b.remarks.Changed(b.target.At, "%s also gets the architectures of %s, since their device code is linked together", b.target.name, other.target.name)
+				changed = true
+			}
+		}
+	}
+	return changed
+}

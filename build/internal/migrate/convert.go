@@ -23,6 +23,7 @@ type converter struct {
 	targets  []*target
 	byOutput map[string]*target // libraries, by their old names in lower case
 	names    namer
+	standIns []*table // the steps that write empty headers in place of Windows'
 	// lostFolders are the last names of the folders that the project names and that do not exist.
 	lostFolders []string
 
@@ -70,6 +71,7 @@ func (c *converter) convert(project *draft.Project) {
 		}
 	}
 	c.inferRDC()
+	c.alignArchitectures()
 	c.breakCycles()
 	for _, t := range c.targets {
 		c.factor(t)

@@ -16,8 +16,9 @@ const (
 // addDefines gives the target the macros of both compilers, but for those that would change a file that never had them.
 func (b *build) addDefines() {
 	var whole [2]entries
-	b.putDefines(&whole[0], b.Host.Defines)
-	b.putDefines(&whole[1], b.CUDA.Defines)
+	borrowed := b.borrowDefines()
+	b.putDefines(&whole[0], slices.Concat(b.Host.Defines, borrowed))
+	b.putDefines(&whole[1], slices.Concat(b.CUDA.Defines, borrowed))
 	sides := [2][]*unit{b.side(false), b.side(true)}
 	for i, side := range sides {
 		var apart []*unit
@@ -58,7 +59,11 @@ func (b *build) shareDefines(own, theirs entries, side, others []*unit) {
 			if reached == nil {
 				reached = b.read(others)
 			}
-			if name := macroName(e.text); reached.mentions(name) || theirs.defines(name) {
+			name := macroName(e.text)
+			hasOwn := theirs.defines(name) || slices.ContainsFunc(others, func(u *unit) bool { return u.own.defines(name) })
+			if !hasOwn && reached.wants(name) {
+				b.remarks.Changed(e.at, "%s reached only one of the compilers, and the files of the other need it", name)
+			} else if hasOwn || reached.mentions(name) || reached.mayClashWith(name) {
 				b.giveToFiles(e, side)
 				continue
 			}
@@ -97,6 +102,8 @@ func (b *build) putDefines(to *entries, defines []draft.Value) {
 			continue
 		case (among(name, wizardDefines) || name == "_DEBUG") && !b.reach.mentions(name):
 			continue
+		case among(name, "UNICODE _UNICODE") && !b.reach.mentions(name) && !b.reach.mayUseWindows():
+			continue
 		case among(name, "__CUDACC__ __CUDA_ARCH__ __NVCC__"):
 			b.remarks.Changed(v.At, "the define %s was dropped: only nvcc may set it", name)
 			continue
@@ -123,19 +130,27 @@ func (c *converter) withProjectDir(text string) string {
 
 // neutraliseDeclspec lets gcc read sources that mark their exports for Windows alone.
 func (b *build) neutraliseDeclspec() {
-	for _, file := range b.reach.files {
-		line := file.words["__declspec"]
-		if b.ported && line > 0 && file.words["dllexport"]+file.words["dllimport"] > 0 && file.words["_WIN32"]+file.words["WIN32"]+file.words["_MSC_VER"] == 0 {
-			b.put(keyDefines, draft.Value{Text: "__declspec(x)=", At: file.place(line)}, onLinux)
-			b.remarks.Changed(file.place(line), "__declspec is defined as nothing on Linux, where all symbols are exported")
-			return
+	for _, keyword := range []string{"__declspec", "_declspec"} {
+		i := slices.IndexFunc(b.reach.files, func(s *scanned) bool { return s.words[keyword] > 0 && b.exportsOnLinux(s) })
+		if i >= 0 && !b.reach.defined[keyword] {
+			at := b.reach.files[i].place(b.reach.files[i].words[keyword])
+			b.put(keyDefines, draft.Value{Text: keyword + "(x)=", At: at}, onLinux)
+			b.remarks.Changed(at, "%s is defined as nothing on Linux, where all symbols are exported", keyword)
 		}
 	}
 }
 
+// exportsOnLinux reports whether a compiler on Linux would meet a file's dllexport or dllimport.
+func (b *build) exportsOnLinux(s *scanned) bool {
+	ignoresSystem := b.ported && s.words["_WIN32"]+s.words["WIN32"]+s.words["_MSC_VER"] == 0
+	return slices.ContainsFunc([]int{s.words["dllexport"], s.words["dllimport"]}, func(line int) bool {
+		return line > 0 && (ignoresSystem || (b.ported || b.System == draft.Linux) && s.compiles(line, b.reach.defined) == surely)
+	})
+}
+
 // defineKeywords lets gcc read the keywords that only cl has.
 func (b *build) defineKeywords() {
-	for _, define := range []string{"__int64=long long", "__int32=int", "__forceinline=inline", "__stdcall=", "__cdecl="} {
+	for _, define := range []string{"__int64=long long", "__int32=int", "__forceinline=inline", "__stdcall=", "__cdecl=", "_tmain=main", "_TCHAR=char"} {
 		name := macroName(define)
 		usesIt := func(s *scanned) bool {
 			return s.words[name] > 0 && s.compiles(s.words[name], b.reach.defined) == surely

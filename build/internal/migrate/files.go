@@ -29,6 +29,7 @@ type unit struct {
 	draft.File
 	language toolchain.Language
 	own      entries
+	only     condition // the system that compiles it, if not all do
 }
 
 func (u *unit) isCUDA() bool { return u.language == toolchain.CUDA }
@@ -209,7 +210,7 @@ func (b *build) dropUnwanted() {
 	defined := map[string]string{}
 	define := func(u *unit) {
 		for _, name := range b.scan(u.Path.Text).exclusive(b.reach.defined) {
-			defined[name] = u.Path.Text
+			defined[name] = cmp.Or(defined[name], u.Path.Text)
 		}
 	}
 	for _, u := range b.units {
@@ -225,8 +226,8 @@ func (b *build) dropUnwanted() {
 		}
 		return unwanted
 	})
-	if len(b.units) < count {
-		b.reach = b.read(b.units)
+	if portable := b.setApartEntryPoint(); len(portable) < count {
+		b.reach = b.read(portable)
 	}
 }
 
@@ -238,11 +239,16 @@ func (b *build) isUnwanted(u *unit, defined map[string]string) bool {
 			return true
 		}
 	}
+	symbols := b.scan(u.Path.Text).exclusive(b.reach.defined)
+	if first := defined["main"]; u.hadRule() && !b.guessing && first != "" && first != u.Path.Text && slices.Contains(symbols, "main") {
+		b.remarks.NotTranslated(u.Path.At, "%s is left out, since %s also defines main; give it a target of its own", name, b.relative(first))
+		return true
+	}
 	if u.hadRule() || b.guessing {
 		return false
 	}
 	if u.Role == draft.Listed {
-		for _, symbol := range b.scan(u.Path.Text).exclusive(b.reach.defined) {
+		for _, symbol := range symbols {
 			if other := defined[symbol]; other != "" {
 				b.remarks.NotTranslated(u.Path.At, "%s had no rule and is still not compiled, since %s also defines %s", name, b.relative(other), symbol)
 				return true

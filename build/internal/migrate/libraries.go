@@ -61,9 +61,16 @@ func (b *build) settleWizardLibraries() {
 	}
 }
 
+// mayUseWindows also counts other people's headers, which cannot be looked into.
+func (r *reach) mayUseWindows() bool {
+	return slices.ContainsFunc(r.files, (*scanned).includesWindows) || slices.ContainsFunc(r.outside, func(h outsideHeader) bool {
+		return !isSystemHeader(h.Text) && !strings.HasPrefix(headerDep(h.Text), "cuda::") || strings.HasPrefix(h.Text, "Q")
+	})
+}
+
 func (s *scanned) includesWindows() bool {
 	return slices.ContainsFunc(s.includes, func(m mention) bool {
-		return draft.HasAnyPrefix(strings.ToLower(m.name), "win", "afx", "atl", "shl", "d3d", "objbase", "qt_windows")
+		return draft.HasAnyPrefix(strings.ToLower(m.name), "win", "afx", "atl", "shl", "d3d", "objbase", "tchar", "qt_windows")
 	})
 }
 

@@ -59,6 +59,8 @@ func (b *build) addHeaders() {
 			b.put(keyDeps, retext(header.Value, dep), condition{})
 		case draft.HasAnyPrefix(name, "helper_", "cutil", "shrutils", "shrqatest"):
 			b.remarks.NotTranslated(header.At, "%s belongs to NVIDIA's samples, not to the toolkit; copy it into the project", header.Text)
+		case b.canStandIn(name):
+			b.addStandIn(header.Value)
 		case among(name, windowsHeaders) && (b.ported || b.System == draft.Linux):
 			b.remarks.NotTranslated(header.At, "%s exists only on Windows; for Linux, put it under #ifdef _WIN32", header.Text)
 		}

@@ -23,6 +23,7 @@ type scanned struct {
 	module      string // the Python module that it defines
 	regions     []region
 	symbols     []symbol
+	reads       map[string]bool // see onlyReads
 }
 
 // A mention is a name on a line of the preprocessor.

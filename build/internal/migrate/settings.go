@@ -13,7 +13,7 @@ import (
 // translate fills the build's entries.
 func (b *build) translate() {
 	for _, u := range b.units {
-		b.put(keySources, u.Path, condition{})
+		b.put(keySources, u.Path, u.only)
 		b.addFileSettings(u)
 	}
 	b.addLibraries()

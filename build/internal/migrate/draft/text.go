@@ -27,7 +27,7 @@ func ReadText(name string) (string, error) {
 		}
 		return "", Error(problem.Place{File: name}, "cannot read the file: "+err.Error(), "")
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n"), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
 }
 
 func readText(name string) (string, error) {

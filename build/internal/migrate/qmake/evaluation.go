@@ -35,21 +35,14 @@ func (t *tree) evaluate(file string, system draft.System, configuration string, 
 			return nil, err
 		}
 	}
+	if err := e.language.LoadFeatures(file); err != nil {
+		return nil, err
+	}
 	for _, name := range []string{"QT_VERSION", "QT_MAJOR_VERSION"} {
 		t.asksQtVersion = t.asksQtVersion || e.language.Used(name)
 	}
 	e.shield = newShield(e.dir, lang.Texts(e.peek("INCLUDEPATH")))
 	return e, nil
-}
-
-// configurationFiles finds the nearest .qmake.conf, which qmake reads before the project.
-func (e *evaluation) configurationFiles() []string {
-	for dir := e.dir; dir != path.Dir(dir); dir = path.Dir(dir) {
-		if found, ok := e.tree.disk.Find(dir + "/.qmake.conf"); ok {
-			return []string{found}
-		}
-	}
-	return nil
 }
 
 // These are the parts of qmake's platform descriptions that projects look at. The profiles give the compiler's

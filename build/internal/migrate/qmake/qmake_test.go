@@ -117,7 +117,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune(text)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	for _, saved := range []string{text, "\uFEFF" + text, string(wide), strings.ReplaceAll(text, "é", "\xE9")} {
+	for _, saved := range []string{text, "\uFEFF" + text, string(wide), strings.ReplaceAll(text, "\n", ""), strings.ReplaceAll(text, "é", "\xE9")} {
 		dir := t.TempDir()
 		testenv.WriteFiles(t, dir, map[string]string{"app.pro": saved})
 		facts := read(t, dir)

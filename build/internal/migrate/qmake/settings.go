@@ -48,14 +48,16 @@ var (
 		"c99": "-std=c99", "c11": "-std=c11", "c17": "-std=c17", "c18": "-std=c17", "no_keywords": "-DQT_NO_KEYWORDS"}
 )
 
+func standardOf(word string) string { return standards[strings.ToLower(word)] }
+
 const untranslatedConfig = "lrelease embed_translations qmltypes qtquickcompiler create_prl create_pc create_libtool separate_debug_info " +
 	"sanitize_address sanitize_thread sanitize_memory sanitize_undefined designer lex yacc x11 gcov simd utf8_source"
 
-// readConfig passes over other words: they are qmake's plumbing, or the project's own switches.
+// readConfig leaves other words to reportFeatures.
 func (e *evaluation) readConfig() {
 	for _, v := range e.take("CONFIG") {
 		at := e.place(v.At)
-		if standard := standards[strings.ToLower(v.Text)]; standard > e.Host.Std.Text {
+		if standard := standardOf(v.Text); standard > e.Host.Std.Text {
 			e.Host.Std = draft.Value{Text: standard, At: at}
 		}
 		if flag, ok := configFlags[v.Text]; ok && (e.System == draft.Linux || !draft.HasAnyPrefix(flag, "-fno-", "-fvis")) {

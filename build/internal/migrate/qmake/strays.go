@@ -20,7 +20,7 @@ const shownOnly = "HEADERS OTHER_FILES DISTFILES"
 func (e *evaluation) findLostSources(rules []*nvccRule) {
 	for _, name := range slices.Sorted(maps.Keys(e.language.Variables())) {
 		values := e.peek(name)
-		if e.translated[name] || draft.Among(name, shownOnly) || strings.Contains(name, ".") || !slices.ContainsFunc(values, holdsCUDA) {
+		if e.translated[name] || draft.Among(name, shownOnly+" "+plumbing) || strings.Contains(name, ".") || !slices.ContainsFunc(values, holdsCUDA) {
 			continue
 		}
 		upper := strings.ToUpper(name)

@@ -48,6 +48,7 @@ func (t *tree) read(file string, from lang.Place) (*node, error) {
 	for _, e := range n.variants {
 		e.reportRest()
 	}
+	reportFeatures(n.variants)
 	return n, err
 }
 
@@ -139,6 +140,9 @@ func (t *tree) linkSiblings() {
 		}
 		for _, e := range n.variants {
 			libraries[e.name()] = n.targets[0]
+			if major, _, _ := strings.Cut(strings.Join(lang.Texts(e.peek("VERSION")), ""), "."); libraries[e.name()+major] == nil {
+				libraries[e.name()+major] = n.targets[0] // as qmake names a DLL
+			}
 			folder := e.path(append(slices.Clip(e.peek("DESTDIR")), lang.Value{Text: "."})[0]).Text
 			outputFolders[folder], outputFolders[folder+"/"+e.Configuration] = true, true
 		}

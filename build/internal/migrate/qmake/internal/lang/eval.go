@@ -36,6 +36,8 @@ type Host interface {
 	// Read returns a file's text, and its name as the disk spells it.
 	Read(file string) (text, name string, err error)
 	Exists(file string) bool
+	// Feature returns the .prf file of a name, or "".
+	Feature(name string) string
 	Property(name string) string
 	// Environment returns $(NAME) for a variable whose value is not known.
 	Environment(name string) string
@@ -62,6 +64,8 @@ type Evaluator struct {
 	tests    map[string][]statement
 	replaces map[string][]statement
 	used     map[string]bool
+	asked    map[string]bool // the words of CONFIG that were tested, or loaded as features
+	loaded   map[string]bool
 	files    []string // being included, the outermost first
 	at       Place
 	depth    int
@@ -82,7 +86,8 @@ const (
 // New returns an evaluator with no variables.
 func New(host Host, budget *Budget) *Evaluator {
 	return &Evaluator{host: host, budget: budget, frames: []map[string][]Value{{}},
-		tests: map[string][]statement{}, replaces: map[string][]statement{}, used: map[string]bool{}}
+		tests: map[string][]statement{}, replaces: map[string][]statement{}, used: map[string]bool{},
+		asked: map[string]bool{}, loaded: map[string]bool{}}
 }
 
 // Set gives a variable the values that it has before the project is read.
@@ -237,6 +242,7 @@ func (e *Evaluator) active(name string) bool {
 	if name == "true" || name == "false" {
 		return name == "true"
 	}
+	e.asked[name] = true
 	matches := func(v Value) bool {
 		ok, _ := path.Match(name, v.Text)
 		return ok || name == v.Text

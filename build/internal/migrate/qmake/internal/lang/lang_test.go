@@ -39,6 +39,7 @@ func (r *recorder) Exists(file string) bool {
 }
 
 func (r *recorder) Print(text string)               { r.printed = append(r.printed, text) }
+func (*recorder) Feature(string) string             { return "" }
 func (*recorder) Property(string) string            { return "" }
 func (*recorder) Environment(name string) string    { return "$(" + name + ")" }
 func (*recorder) Output(string, Place) []string     { return nil }

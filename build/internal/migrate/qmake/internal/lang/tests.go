@@ -48,6 +48,10 @@ func (e *Evaluator) callTest(name string, words [][]word) bool {
 			return e.includeInto(args.at(0), args.at(1))
 		}
 		return e.includeIfThere(args.at(0))
+	case "load":
+		if e.load(args.at(0)) {
+			return true
+		}
 	case "infile":
 		values := e.fromFile(args.at(0))[args.at(1)]
 		return values != nil && (len(args) < 3 || e.contains(values, args[2], ""))
@@ -76,10 +80,14 @@ func (e *Evaluator) compare(name string, args arguments) (result, known bool) {
 	case "equals", "isEqual":
 		return e.joined(subject) == other || other == "" && unset(e.get(subject)), true
 	case "contains":
+		e.asked[other] = e.asked[other] || subject == "CONFIG"
 		return e.contains(e.get(subject), other, args.at(2)), true
 	case "CONFIG", "isActiveConfig":
 		if other == "" {
 			return e.active(subject), true
+		}
+		for rival := range strings.SplitSeq(other, "|") {
+			e.asked[strings.TrimSpace(rival)] = true
 		}
 		return lastOf(e.get("CONFIG"), other) == subject, true
 	case "count":
