@@ -40,6 +40,7 @@ func TestWindowsNames(t *testing.T) {
 	const sized, mismatch = `extern "C" int f(long long n) { return 0; }`, "error[signature-mismatch]"
 	const byMacro = "#define COUNT long long\n" + `extern "C" int f(COUNT n) { return 0; }`
 	const instances = "template <class T> T f() { return 0; } template __declspec(dllexport) int f<int>(); template char f<char>();"
+	const tlsIndex, exportsG = `extern "C" { int _tls_index; void __dyn_tls_on_demand_init() {} thread_local bool __tls_guard; }`, "__declspec(dllexport) int g() { return 0; }"
 	callsF, callsC := start("int f(int);", "f(1)"), start(`extern "C" int f(int n);`, "f(1)")
 	verifyAll(t, []scenario{
 		withLibrary("C definition", x86, callsF, `extern "C" int f(int) { return 0; }`, "error[extern-c]", "main.cpp:3 (in start", "other.cpp:1"),
@@ -72,6 +73,8 @@ func TestWindowsNames(t *testing.T) {
 		withDLL("no instance of a DLL", start("template <class T> T f();", "f<short>()"), instances, "error[template-not-instantiated]", "to other.cpp", "dllexport"),
 		withLibrary("long is as wide as int", "/Z7", callsC, `extern "C" int f(long n) { return 0; }`, ""),
 		withDLL("variable of a DLL", start("extern int n;", "n"), "__declspec(dllexport) int n;", "error[not-exported]", "dllimport"),
+		withDLL("thread_local of a DLL", start("extern thread_local int n;", "n")+tlsIndex, "thread_local int n;\n"+exportsG, "error[not-exported]", "returns a reference to n"),
+		withDLL("__declspec(thread) of a DLL", start("extern __declspec(thread) int n;", "n")+tlsIndex, "__declspec(thread) int n;\n"+exportsG, "error[not-exported]", "returns a reference to n"),
 		withDLL("method of a DLL", start("struct A { int f(); };", "A().f()"),
 			"struct A { int f(); __declspec(dllexport) A(int); }; A::A(int) {}\nint A::f() { return 0; }", "error[not-exported]", "dllexport", "other.cpp:2"),
 		{

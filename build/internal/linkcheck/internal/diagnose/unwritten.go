@@ -69,6 +69,9 @@ func (d *diagnosis) sourceNotBuilt(w *want) *finding {
 		if !found.external() || d.builtInto(found.path) != nil || found.hostsProgram() && !w.fatal {
 			continue
 		}
+		if isMain(w.name) && d.owner(found.path) != nil {
+			continue // it starts another program
+		}
 		evidence := detail("defined", "%s", found.place())
 		if lib := d.strippedInto(found); lib != nil {
 			return hiddenIn(w, lib, evidence)
@@ -196,14 +199,8 @@ func (d *diagnosis) undefined(w *want) *finding {
 		fix: d.orAllow(w, fmt.Sprintf("define %s, link the library that has it, or remove the use", w.name.Text)),
 	}
 	switch found := d.definitionsInSources(w.name); {
-	case w.name.Text == "main" || w.name.Base == "WinMain":
-		f.cause, f.fix = "the program has no "+w.name.Base+" function", "define main, or link with -shared to make a library"
-		if d.onWindows() {
-			f.fix = "define main for /SUBSYSTEM:CONSOLE or WinMain for /SUBSYSTEM:WINDOWS, or link with /DLL to make a library"
-		}
-		if d.project != nil {
-			f.fix = fmt.Sprintf(`define main, or set kind of %s to "static" or "shared" to make a library`, d.project.Target)
-		}
+	case isMain(w.name):
+		f.cause, f.fix = d.missingMain(w)
 	case w.Name == d.Entry:
 		f.cause, f.fix = "the entry point "+f.cause, "define "+w.name.Text+", or name another function with /ENTRY"
 	case len(found) > 0 && found[0].Inline:

@@ -115,17 +115,27 @@ func (d *diagnosis) unexported(w *want) *finding {
 			continue
 		}
 		evidence := detail("defined", "%s", found.place())
+		var f *finding
 		if t := d.linkedDLL(found.path); t != nil {
-			f := lacksExport(w, &linkage.Unit{Path: t.Output, Member: t.Name + ".dll"}, evidence)
+			f = lacksExport(w, &linkage.Unit{Path: t.Output, Member: t.Name + ".dll"}, evidence)
 			f.fix = fmt.Sprintf("mark %s with __declspec(dllexport) while %s is built, or remove its export-all = false or /DEF: if it has one", w.name.Instance, t.Name)
-			return f
+		} else if lib := d.strippedInto(found); lib != nil {
+			f = hiddenIn(w, lib, evidence)
+		} else {
+			continue
 		}
-		if lib := d.strippedInto(found); lib != nil {
-			return hiddenIn(w, lib, evidence)
+		if isThreadLocal(found.Declaration) {
+			f.cause = w.name.Text + " is a thread-local variable of a DLL, and Windows cannot export those"
+			f.fix = fmt.Sprintf("export from %s a function that returns a reference to %s, and call that", found.path, w.name.Instance)
 		}
+		return f
 	}
 	return nil
 }
+
+var threadLocal = lazy.Regexp(`\b(thread_local|_Thread_local|__thread)\b|__declspec ?\( ?thread\b`)
+
+func isThreadLocal(variable source.Declaration) bool { return threadLocal().MatchString(variable.Type) }
 
 // linkedDLL returns the target of the link's DLLs that compiles a file, or nil. It goes by the files that were read,
 // since the import library of a DLL that exports nothing may have no member.
