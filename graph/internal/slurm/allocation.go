@@ -91,7 +91,7 @@ func (a *Allocation) findNodes(ctx context.Context) error {
 }
 
 // parseJob returns a running job's groups of equal nodes, each named by a list such as n[1-4].
-func parseJob(details, job string) (groups []Node) {
+func parseJob(details, job string) (groups []*Node) {
 	ours, running := false, false
 	for line := range strings.Lines(details) {
 		switch line = strings.TrimSpace(line); {
@@ -100,7 +100,7 @@ func parseJob(details, job string) (groups []Node) {
 		case strings.HasPrefix(line, "JobState="):
 			running = strings.HasPrefix(line, "JobState=RUNNING")
 		case ours && running:
-			var group Node
+			group := &Node{}
 			var ids string
 			if _, err := fmt.Sscanf(line, "Nodes=%s CPU_IDs=%s Mem=%d", &group.Name, &ids, &group.memory); err == nil {
 				group.processors = countIDs(ids)

@@ -16,7 +16,7 @@ import (
 )
 
 // grace is how long a command has to tell the controller that it ends.
-const grace = 10 * time.Second
+const grace = 5 * time.Second
 
 // A client starts Slurm's commands.
 type client struct {

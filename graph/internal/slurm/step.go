@@ -1,13 +1,14 @@
 package slurm
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The ways in which a node, and not the program, is at fault.
@@ -28,28 +29,29 @@ type Program struct {
 	Folders []string
 }
 
-// launcher keeps the program's output apart from srun's, and its exit status apart from srun's own.
-// Its arguments are the working folder, more folders up to an empty word, and the command.
+// launcher keeps the program's output apart from srun's, and its exit status apart from srun's own. Each second it gives
+// a sign of life. Its arguments are the working folder, more folders up to an empty word, and the command.
 const launcher = `cd "$1" 2>/dev/null || { echo cudabuild-blind >&2; exit 0; }
 while [ -n "$1" ]; do true 2>/dev/null <"$1"; shift; done; shift
 set -- /bin/sh -c 'exec "$@" 2>&1' sh "$@"
 if /usr/bin/time --version >/dev/null 2>&1; then set -- /usr/bin/time -f 'cudabuild-peak %M' "$@"; fi
+while sleep 1 2>/dev/null; do echo ` + pulse + ` >&2; done >/dev/null &
 "$@"
-echo "cudabuild-status $?" >&2`
+echo "cudabuild-status $?" >&2; kill $!; exit 0`
 
 // Run returns all that a program printed, and its peak memory in bytes, or zero if the node cannot measure it.
 func (s *Seat) Run(ctx context.Context, p Program) (output []byte, peak int64, err error) {
-	// Steps overlap, since the seats are counted here, and a step that this process is part of would block all others.
-	options := []string{
-		"--jobid=" + s.allocation.job, "--nodelist=" + s.Name, "--nodes=1", "--ntasks=1", fmt.Sprint("--mem=", s.Memory),
-		"--overlap", "--cpu-bind=none", "--gres=none", "--mpi=none", "--export=ALL", "--input=none", "--chdir=/", "--quiet",
-		"--job-name=cudabuild", "/bin/sh", "-c", launcher, "sh", p.Dir,
+	alive, abandon := context.WithCancelCause(ctx)
+	var said transcript
+	var watching sync.WaitGroup
+	watching.Go(func() { abandon(s.watch(alive, &said)) })
+	cmd := s.srun(alive, p.Env, slices.Concat([]string{"/bin/sh", "-c", launcher, "sh", p.Dir}, p.Folders, []string{""}, p.Args)...)
+	cmd.Stderr = &said
+	if output, err = cmd.Output(); alive.Err() != nil {
+		err = context.Cause(alive)
 	}
-	var report bytes.Buffer
-	cmd := s.allocation.command(ctx, "srun", slices.Concat(options, p.Folders, []string{""}, p.Args)...)
-	cmd.Env, cmd.Stderr = withoutSettings(p.Env), &report
-	output, err = cmd.Output()
-	if ctx.Err() != nil {
+	abandon(nil)
+	if watching.Wait(); ctx.Err() != nil {
 		return nil, 0, ctx.Err()
 	}
 	for _, dir := range p.Folders {
@@ -57,8 +59,20 @@ func (s *Seat) Run(ctx context.Context, p Program) (output []byte, peak int64, e
 			_ = folder.Close()
 		}
 	}
-	kilobytes, _ := reported(report.String(), "cudabuild-peak ")
-	return output, kilobytes << 10, verdict(report.String(), err, p.Dir)
+	report := said.withoutPulses()
+	kilobytes, _ := reported(report, "cudabuild-peak ")
+	return output, kilobytes << 10, verdict(report, err, p.Dir)
+}
+
+// srun's steps overlap, since the seats are counted here, and a step that this process is part of would block all others.
+func (s *Seat) srun(ctx context.Context, env []string, args ...string) *exec.Cmd {
+	cmd := s.allocation.command(ctx, "srun", append([]string{
+		"--jobid=" + s.allocation.job, "--nodelist=" + s.Name, "--nodes=1", "--ntasks=1", fmt.Sprint("--mem=", s.Memory),
+		"--overlap", "--cpu-bind=none", "--gres=none", "--mpi=none", "--export=ALL", "--input=none", "--chdir=/", "--quiet",
+		"--job-name=cudabuild",
+	}, args...)...)
+	cmd.Env = withoutSettings(env)
+	return cmd
 }
 
 // verdict tells how a program ended from what the launcher and srun said, and from how srun ended.
