@@ -23,7 +23,8 @@ type converter struct {
 	targets  []*target
 	byOutput map[string]*target // libraries, by their old names in lower case
 	names    namer
-	standIns []*table // the steps that write empty headers in place of Windows'
+	forwards map[string]*table // the steps that write a header under a wrong name, by that name and the right file
+	standIns []*table          // the steps that write empty headers in place of Windows'
 	// lostFolders are the last names of the folders that the project names and that do not exist.
 	lostFolders []string
 
@@ -50,7 +51,7 @@ const deviceImage draft.Kind = "device-image"
 func newConverter(root string) *converter {
 	return &converter{
 		root: root, top: root, tree: glob.NewTree(root), names: namer{}, byOutput: map[string]*target{},
-		found: map[string]string{}, folders: map[string]bool{}, scanned: map[string]*scanned{},
+		forwards: map[string]*table{}, found: map[string]string{}, folders: map[string]bool{}, scanned: map[string]*scanned{},
 		doc: document{cuda: table{section: "cuda"}, toolchain: table{section: "toolchain"}, defaults: table{section: "defaults"}},
 	}
 }

@@ -41,6 +41,7 @@ func (b *build) addDefines() {
 	}
 	b.neutraliseDeclspec()
 	b.defineKeywords()
+	b.renameRetiredCalls()
 	if b.profile == release && !b.guessing && !b.hasDefine("NDEBUG") && (b.reach.mentions("assert") || b.reach.mentions("NDEBUG")) {
 		b.remarks.Changed(b.target.At, "the release profile defines NDEBUG, which turns assert off; the project did not")
 	}
@@ -110,6 +111,10 @@ func (b *build) putDefines(to *entries, defines []draft.Value) {
 		case draft.HasMarker(v.Text):
 			b.remarks.NotTranslated(v.At, "the define %s depends on a value that is not known here", v.Text)
 			continue
+		case b.ported && strings.Contains(v.Text, "_declspec("):
+			b.remarks.Changed(v.At, "%s is defined as nothing on Linux, where all symbols are exported", name)
+			to.put(keyDefines, retext(v, name+"="), onLinux)
+			when = onWindows
 		case among(name, windowsDefines) || draft.HasAnyPrefix(name, "_CRT_", "_SCL_", "_ITERATOR_DEBUG", "_WINSOCK"):
 			when.os = string(draft.Windows)
 		}
@@ -162,6 +167,18 @@ func (b *build) defineKeywords() {
 			at := b.reach.files[i].place(b.reach.files[i].words[name])
 			b.put(keyDefines, draft.Value{Text: define, At: at}, onLinux)
 			b.remarks.Changed(at, "%s is a macro on Linux, whose compilers lack it", name)
+		}
+	}
+}
+
+// renameRetiredCalls serves the functions that CUDA 13 has only under a newer name.
+func (b *build) renameRetiredCalls() {
+	for _, names := range [][2]string{{"Synchronize", "Synchronize"}, {"Exit", "Reset"}, {"SetLimit", "SetLimit"}, {"GetLimit", "GetLimit"},
+		{"SetCacheConfig", "SetCacheConfig"}, {"GetCacheConfig", "GetCacheConfig"}} {
+		old, current := "cudaThread"+names[0], "cudaDevice"+names[1]
+		if at := b.reach.firstUse(old); at.Line > 0 && !b.reach.defined[old] {
+			b.put(keyDefines, draft.Value{Text: old + "=" + current, At: at}, condition{cuda: ">=13"})
+			b.remarks.Changed(at, "%s is a macro for %s, since CUDA 13 no longer has it", old, current)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
 )
 
 // A reach is all that some sources include, directly or not.
@@ -15,6 +16,7 @@ type reach struct {
 	included map[string]draft.Value // the files that an #include names, and the first that does
 	outside  []outsideHeader
 	inferred []draft.Value // include folders that the sources need and the project did not name
+	misspelt []misspelling
 	defined  map[string]bool
 	remarks  draft.Remarks
 }
@@ -28,6 +30,16 @@ type outsideHeader struct {
 // mentions reports whether any file has an identifier.
 func (r *reach) mentions(word string) bool {
 	return slices.ContainsFunc(r.files, func(s *scanned) bool { return s.words[word] > 0 })
+}
+
+// firstUse finds a file whose first mention of an identifier may be compiled.
+func (r *reach) firstUse(word string) problem.Place {
+	for _, s := range r.files {
+		if line := s.words[word]; line > 0 && s.compiles(line, r.defined) != never {
+			return s.place(line)
+		}
+	}
+	return problem.Place{}
 }
 
 func (r *reach) includesAny(prefixes ...string) bool {
@@ -98,6 +110,8 @@ func (w *walker) include(from *scanned, include mention, chance likelihood) {
 	}
 	switch {
 	case chance != surely:
+	case file != "" && !exact && canForward(include.name):
+		w.misspelt = append(w.misspelt, misspelling{draft.Value{Text: name, At: at}, file})
 	case file != "" && !exact:
 		w.remarks.NotTranslated(at, `#include "%s" has the wrong letter case for Linux: the file is %s; correct the source`, include.name, w.relative(file))
 	case strings.Contains(include.name, `\`):

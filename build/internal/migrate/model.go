@@ -17,6 +17,7 @@ const (
 	keyCommand       key = "command"
 	keyInputs        key = "inputs"
 	keyOutputs       key = "outputs"
+	keyStdout        key = "stdout"
 	keySources       key = "sources"
 	keyExclude       key = "exclude"
 	keyLanguage      key = "language"
@@ -46,7 +47,7 @@ const (
 
 // keyOrder is the order in which keys are written.
 var keyOrder = []key{
-	keyKind, keyFormat, keyInherits, keyCommand, keyInputs, keyOutputs, keySources, keyExclude, keyLanguage, keyStd, keyCStd,
+	keyKind, keyFormat, keyInherits, keyCommand, keyInputs, keyOutputs, keyStdout, keySources, keyExclude, keyLanguage, keyStd, keyCStd,
 	keyInclude, keySystemInclude, keyDefines, keyWarnings, keyOptimize, keyDebug, keyFastMath, keyLTO, keyArch, keyRDC,
 	keyRuntime, keyCRT, keyQt, keyCFlags, keyCXXFlags, keyCUDAFlags, keyDeps, keyLibs, keyLibDirs, keyLinkFlags,
 }
@@ -54,7 +55,7 @@ var keyOrder = []key{
 func (k key) isBare() bool { return among(string(k), "optimize debug fast-math lto rdc") }
 
 func (k key) isSingle() bool {
-	return k.isBare() || among(string(k), "kind format inherits language std c-std warnings runtime crt qt")
+	return k.isBare() || among(string(k), "kind format inherits stdout language std c-std warnings runtime crt qt")
 }
 
 func (k key) isPath() bool {
@@ -75,7 +76,7 @@ const (
 
 // A condition is the `if` of a `when`. Each field may hold several values.
 type condition struct {
-	os, compiler, profile, found, files string
+	os, compiler, cuda, profile, found, files string
 }
 
 const gnuCompilers = "gcc" + separator + "clang"

@@ -41,6 +41,9 @@ func (b *build) addHeaders() {
 			b.remarks.Changed(dir.At, "the include folder %s was added for this #include", b.relative(dir.Text))
 		}
 	}
+	for _, m := range b.reach.misspelt {
+		b.forward(m)
+	}
 	for _, header := range b.reach.outside {
 		dep := headerDep(header.Text)
 		switch name := strings.ToLower(header.Text); {

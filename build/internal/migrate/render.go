@@ -117,7 +117,7 @@ func (w *writer) rank(when condition) int {
 
 func (w *writer) condition(when condition) {
 	var tests []string
-	for _, test := range [][2]string{{"os", when.os}, {"compiler", when.compiler}, {"profile", when.profile}, {"found", when.found}, {"files", when.files}} {
+	for _, test := range [][2]string{{"os", when.os}, {"compiler", when.compiler}, {"cuda", when.cuda}, {"profile", when.profile}, {"found", when.found}, {"files", when.files}} {
 		words := strings.Split(test[1], separator)
 		switch {
 		case test[1] == "":

@@ -186,6 +186,9 @@ func (b *build) addStandards() {
 	case year(old) < "2017" && b.reach.includesAny("thrust/", "cub/", "cuda/", "cooperative_groups", "gtest/", "torch/"):
 		std.Text = "c++17"
 		b.remarks.Changed(std.At, "%s became c++17, which today's versions of the libraries in use need", old)
+	case year(old) < "2011" && len(b.side(true)) > 0:
+		std.Text = "c++11"
+		b.remarks.Changed(std.At, "%s became c++11, which today's toolkits need", old)
 	case year(old) > "2020" && len(b.side(true)) > 0:
 		std.Text = "c++20"
 		b.remarks.Changed(std.At, "%s became c++20, the newest that nvcc takes", old)

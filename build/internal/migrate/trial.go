@@ -52,7 +52,7 @@ func (w *writer) withdraw(refused problem.List) (progress bool) {
 		}
 	}
 	for _, step := range w.doc.steps {
-		if len(step.texts(keyCommand)) == 0 || len(step.texts(keyOutputs)) == 0 {
+		if len(step.texts(keyCommand)) == 0 || len(step.texts(keyOutputs, keyStdout)) == 0 {
 			step.entries = entries{} // the next trial withdraws the dependencies on it
 		}
 	}

@@ -11,10 +11,8 @@ import (
 // wants reports whether files cannot compile without a macro: they take its value, and none tests, defines or
 // declares that name. One with small letters may be a library's.
 func (r *reach) wants(name string) bool {
-	users := slices.DeleteFunc(slices.Clone(r.files), func(s *scanned) bool { return s.words[name] == 0 })
-	return name == strings.ToUpper(name) &&
-		slices.ContainsFunc(users, func(s *scanned) bool { return s.compiles(s.words[name], r.defined) != never }) &&
-		!slices.ContainsFunc(users, func(s *scanned) bool { return !s.onlyReads(name) })
+	return name == strings.ToUpper(name) && r.firstUse(name).Line > 0 &&
+		!slices.ContainsFunc(r.files, func(s *scanned) bool { return s.words[name] > 0 && !s.onlyReads(name) })
 }
 
 // mayClashWith reports whether a library's header may have a name, as a template has N or a function has size.

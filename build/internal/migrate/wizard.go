@@ -38,9 +38,7 @@ var windowsWords = map[string]string{
 func (b *build) canStandIn(header string) bool {
 	words, known := windowsWords[header]
 	return known && b.ported && !slices.ContainsFunc(strings.Fields(words), func(word string) bool {
-		return !b.reach.defined[word] && slices.ContainsFunc(b.reach.files, func(s *scanned) bool {
-			return s.words[word] > 0 && s.compiles(s.words[word], b.reach.defined) != never
-		})
+		return !b.reach.defined[word] && b.reach.firstUse(word).Line > 0
 	})
 }
 

@@ -62,7 +62,11 @@ func (r *flagReader) gnuSetting(word string) bool {
 		r.Warnings = r.value("none")
 	case word == "-Wall":
 		r.Warnings = r.value("all")
-	case word == "-Werror":
+	case word == "-ansi" && r.tool == GCCForC:
+		r.standard("c89")
+	case word == "-ansi":
+		r.standard("c++98")
+	case Among(word, "-Werror -pedantic-errors"):
 		r.dropWarningsAsErrors(word)
 	case word == "-x":
 		if language := r.next(); Among(language, "c c++ cuda") {

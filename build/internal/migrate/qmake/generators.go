@@ -17,6 +17,7 @@ func (e *evaluation) readOtherRule(name lang.Value) {
 	if len(outputs) != 1 || slices.ContainsFunc(words, needsShell) ||
 		!isHeader(outputs[0].Text) && !isHost(outputs[0].Text) && !isCUDA(outputs[0].Text) {
 		e.skipped(name.At, "the rule %s is left out; a [generate] step can run its command", name.Text)
+		e.addFiles(draft.Listed, slices.DeleteFunc(e.inputs(name.Text), func(v lang.Value) bool { return !holdsCUDA(v) }))
 		return
 	}
 	groups := [][]draft.Value{e.files(e.inputs(name.Text))}

@@ -125,16 +125,29 @@ func (t *translator) readCompiler(compiler tool, itemType string, items []*msbui
 
 // imageRole tells a file that is loaded at run time from one that a mistaken rule makes PTX of: that launches kernels.
 func (t *translator) imageRole(file string) draft.Role {
-	if found, ok := t.disk.Find(file); ok {
-		if text, err := draft.ReadText(found); err == nil && strings.Contains(text, "<<<") && t.kind != draft.Headers && !t.linksDriver() {
-			return draft.CompiledByNVCC
-		}
+	if t.kind != draft.Headers && strings.Contains(t.text(file), "<<<") && !t.loadsImages() {
+		return draft.CompiledByNVCC
 	}
 	return draft.DeviceImage
 }
 
-func (t *translator) linksDriver() bool {
-	return slices.ContainsFunc(t.linker().Get("AdditionalDependencies").List(), func(lib draft.Value) bool { return among(stem(lib.Text), "cuda") })
+// loadsImages reports whether a file of the project names a function that loads device code.
+func (t *translator) loadsImages() bool {
+	loaders := []string{"cuModuleLoad", "cuLibraryLoad", "cudaLibraryLoad", "cuLinkAdd", "optixModuleCreate", "FromPTX"}
+	return slices.ContainsFunc(t.project.Items, func(item *msbuild.Item) bool {
+		if !isSource(item.Path) && !isHeader(item.Path) {
+			return false
+		}
+		text := t.text(item.Path)
+		return slices.ContainsFunc(loaders, func(loader string) bool { return strings.Contains(text, loader) })
+	})
+}
+
+// text is empty for a file that cannot be read: the build reports that.
+func (t *translator) text(file string) string {
+	found, _ := t.disk.Find(file)
+	text, _ := draft.ReadText(found)
+	return text
 }
 
 // divide shares the definition's entries that every file keeps, and gives each file the rest of its own.

@@ -1,0 +1,33 @@
+package migrate
+
+import (
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+)
+
+// A misspelling is an #include in the wrong letter case, and the file that it means.
+type misspelling struct {
+	draft.Value
+	file string
+}
+
+// canForward reports whether a generate step can write a header that an #include would find.
+func canForward(name string) bool {
+	return manifest.IsHeader(name) && !strings.ContainsAny(name, `\:`) && !strings.Contains(name, "..") && name[0] != '/'
+}
+
+// forward adds a step that writes, under the wrong name, a header that includes the right one.
+func (b *build) forward(m misspelling) {
+	id := m.Text + separator + m.file
+	step := b.forwards[id]
+	if step == nil {
+		step = &table{section: "generate", name: b.names.claim(stem(m.Text) + "-spelling"), only: onLinux}
+		step.put(keyCommand, retext(m.Value, "echo"+separator+`#include "`+projectDir+"/"+b.relative(m.file)+`"`), condition{})
+		step.put(keyStdout, m.Value, condition{})
+		b.forwards[id], b.doc.steps = step, append(b.doc.steps, step)
+	}
+	step.remarks.Changed(m.At, `#include "%s" has the wrong letter case for Linux, so this step leads it to %s; better to correct the source`, m.Text, b.relative(m.file))
+	b.put(keyDeps, retext(m.Value, step.name), onLinux)
+}
