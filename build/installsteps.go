@@ -67,7 +67,7 @@ func (in *installation) relink(ctx context.Context, target *manifest.Target) err
 	if err != nil {
 		return placed(err, target.At)
 	}
-	_, step := in.addLink(target, label{action: ActionLink, target: target.Name, file: link.Output}, command, slices.Concat(link.Objects, link.Libraries), "")
+	_, step := in.addLink(target, label{action: ActionLink, target: target.Name, file: link.Output}, command, slices.Concat(link.Objects, link.LibraryFiles), "")
 	step.After = append(step.After, low.final)
 	in.goals, in.remade[target] = append(in.goals, step), link.Output
 	return nil

@@ -106,7 +106,7 @@ func (pl *plan) lowerLink(ctx context.Context, target *manifest.Target, low *low
 		}
 		link.Objects, link.DeviceLinked = append(link.Objects, object), true
 	}
-	inputs := slices.Concat(link.Objects, link.Libraries)
+	inputs := slices.Concat(link.Objects, link.LibraryFiles)
 	if target.ExportAll && pl.tools.ListsExports(link) {
 		link.Definitions = pl.lowerExports(target, low.objects)
 		inputs = append(inputs, link.Definitions)
@@ -143,7 +143,7 @@ func (pl *plan) linkOf(ctx context.Context, target *manifest.Target, low *lowere
 	}
 	for _, part := range linked {
 		if file := pl.libraryOf(part); part != target && file != "" {
-			link.Libraries = append(link.Libraries, file)
+			link.LibraryFiles = append(link.LibraryFiles, file)
 		}
 		if part != target && part.Kind == manifest.Shared {
 			beside, _ := filepath.Rel(path.Dir(low.file), path.Dir(pl.lowered[part].file))

@@ -36,8 +36,12 @@ var compileVariables = slices.Concat(searchVariables, includeVariables, []string
 // Recipe prepares to compile. It fails, before anything is compiled, if the tools cannot do what the settings ask.
 func (t *Toolchain) Recipe(ctx context.Context, language Language, s Settings) (*Recipe, error) {
 	prepare := t.hostRecipe
-	if language == CUDA {
+	switch language {
+	case C, CXX:
+	case CUDA:
 		prepare = t.cudaRecipe
+	default:
+		return nil, &Error{Cause: fmt.Sprintf("there is no language %q", language)}
 	}
 	r, err := prepare(ctx, language, &s)
 	if err != nil {

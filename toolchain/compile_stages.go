@@ -18,8 +18,9 @@ type Stage struct {
 	Do              func() error // if there are no Args
 	Inputs, Outputs []string     // all but the object start with the command's Scratch
 	Essence         []string     // as Recipe.Essence; nil if the stage is not worth caching
-	Depfile         string       // if it reads more than its Inputs
 	Share           float64      // of the whole compile's time, as a rule
+
+	depfile string // if it reads more than its Inputs
 }
 
 // A Staging is the stages of one nvcc command. Run in the order of their files, they give the command's own object.
@@ -77,7 +78,10 @@ func (r *Recipe) Stages(dryRun []byte, object string, ordered bool) (*Staging, e
 	}
 	s := &Staging{Env: plan.Env, Messages: plan.Messages, recipe: r, hostCode: plan.HostCode, object: object}
 	for _, stage := range plan.Stages {
-		s.Stages = append(s.Stages, Stage(stage))
+		s.Stages = append(s.Stages, Stage{
+			Name: stage.Name, Args: stage.Args, Do: stage.Do, Inputs: stage.Inputs, Outputs: stage.Outputs,
+			Essence: stage.Essence, Share: stage.Share, depfile: stage.Depfile,
+		})
 	}
 	s.Stages = append(s.Stages, Stage{Name: "trace headers", Inputs: plan.Preprocessed, Do: func() error { return s.traceHeaders(plan.Preprocessed) }})
 	return s, nil
@@ -111,14 +115,14 @@ func (s *Staging) StageInputs(stage Stage, output []byte) (inputs Inputs, err er
 	inputs.Volatile = !r.reach.located && slices.ContainsFunc(stage.Outputs, func(file string) bool {
 		return holds(file, r.toolchain.finder.options.Dir+"/", r.toolchain.finder.options.Dir+`"`, r.toolchain.finder.options.Dir+"\x00")
 	})
-	if stage.Depfile == "" {
+	if stage.depfile == "" {
 		return inputs, nil
 	}
 	// The host compile is reused across edits that move lines, which would misplace its warnings and debug information.
 	// Nor does any list tell which files its assembly reads.
 	inputs.Volatile = inputs.Volatile || len(output) > 0 || holds(s.hostCode, ".incbin", ".include") ||
 		stage.Outputs[0] != s.object && holds(stage.Outputs[0], ".debug_line")
-	inputs.Read, err = r.readDepfile(stage.Depfile, includes.Make)
+	inputs.Read, err = r.readDepfile(stage.depfile, includes.Make)
 	inputs.Read = slices.DeleteFunc(inputs.Read, func(path string) bool { return strings.HasPrefix(path, s.object+".") })
 	return inputs, err
 }

@@ -87,11 +87,11 @@ func driverArgs(driver *Compiler, tools *linkTools, l Link) []string {
 	args = appendIf(args, l.Product == SharedLibrary, toLinker("-soname", path.Base(l.Output))...)
 	args = appendIf(args, l.LTO && driver.Family == GCC, "-flto=auto")
 	args = appendIf(args, l.LTO && driver.Family != GCC, "-flto")
-	args = slices.Concat(args, prefixed("-fsanitize=", l.Sanitize), l.Objects, l.Flags, l.Libraries, pathFlags("-L", l.LibDirs))
+	args = slices.Concat(args, prefixed("-fsanitize=", l.Sanitize), l.Objects, l.Flags, l.LibraryFiles, pathFlags("-L", l.LibDirs))
 
 	// A library among the flags may be for the libraries after them, unless its place matters.
 	libs := slices.Clone(l.Libs)
-	if len(l.Libraries) > 0 && !slices.ContainsFunc(l.Flags, func(flag string) bool { return strings.Contains(flag, "-Bstatic") }) {
+	if len(l.LibraryFiles) > 0 && !slices.ContainsFunc(l.Flags, func(flag string) bool { return strings.Contains(flag, "-Bstatic") }) {
 		toolflags.Take(l.Flags, toolflags.Options{"-l": toolflags.AppendTo(&libs)})
 	}
 	// Nothing tells in which order other people's libraries need each other.

@@ -18,8 +18,8 @@ type Product int
 
 // The products.
 const (
-	Object Product = iota
-	Program
+	Program Product = iota
+	Object
 	StaticLibrary
 	SharedLibrary
 	Module // a shared library that is only loaded, never linked against
@@ -51,13 +51,13 @@ const (
 
 // A Link is a program, shared library or module to make.
 type Link struct {
-	Product   Product
-	Output    string
-	Objects   []string
-	Libraries []string // files, each before those that it needs
-	Libs      []string // in any order: names for the linker to search, or paths with a slash
-	LibDirs   []string
-	RunPaths  []string // where the loader will look; a relative one starts at the output's folder
+	Product      Product // Program, SharedLibrary or Module
+	Output       string
+	Objects      []string
+	LibraryFiles []string // each before those that it needs
+	Libs         []string // in any order: names for the linker to search, or paths with a slash
+	LibDirs      []string
+	RunPaths     []string // where the loader will look; a relative one starts at the output's folder
 	// InheritRunPaths lets them serve the libraries' own dependencies too, and outrank LD_LIBRARY_PATH.
 	InheritRunPaths bool
 	Flags           []string
@@ -115,6 +115,9 @@ func (t *Toolchain) ListsExports(l Link) bool {
 
 // Link returns the command that links.
 func (t *Toolchain) Link(ctx context.Context, l Link) (Command, error) {
+	if l.Product != Program && l.Product != SharedLibrary && l.Product != Module {
+		return Command{}, &Error{Cause: l.Output + " is to be no program, shared library or module, so a link cannot make it"}
+	}
 	found, err := t.findLinkTools(ctx)
 	if err != nil {
 		return Command{}, err

@@ -118,6 +118,9 @@ func commonGPUs(groups []DeviceGroup) ([]gpuName, error) {
 	var gpus []gpuName
 	var offers []string
 	for _, group := range groups {
+		if slices.ContainsFunc(group.Recipes, func(r *Recipe) bool { return r.language != CUDA }) {
+			return nil, &Error{Cause: "the device code of " + group.Name + " has a recipe that is not for CUDA"}
+		}
 		code := group.code()
 		own := sortedGPUs(slices.Concat(code.machine, code.ptx))
 		gpus, offers = append(gpus, own...), append(offers, fmt.Sprintf("%s has %s", group.Name, joinGPUs(own)))

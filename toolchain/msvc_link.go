@@ -91,7 +91,7 @@ func (m msvc) link(_ context.Context, t *Toolchain, tools *linkTools, l Link) (C
 	args = appendIf(args, l.LTO && !tools.LLD, "/LTCG")
 	// NVIDIA's static libraries ask for the static C runtime, and work with any.
 	args = appendIf(args, l.CUDA && *m.crt != CRT{Static: true}, "/NODEFAULTLIB:libcmt.lib")
-	args = slices.Concat(args, prefixed("/LIBPATH:", l.LibDirs), l.Flags, l.Objects, l.Libraries)
+	args = slices.Concat(args, prefixed("/LIBPATH:", l.LibDirs), l.Flags, l.Objects, l.LibraryFiles)
 	for _, lib := range without(l.Libs, inCRT) {
 		args = append(args, operand(m.libraryFile(lib)))
 	}

@@ -47,13 +47,13 @@ func (f *Finder) Toolchain(ctx context.Context) (*Toolchain, error) {
 	return t, nil
 }
 
-// System returns the one that the tools build for: "linux" or "windows".
+// System returns the operating system that the tools build for: "linux" or "windows".
 func (t *Toolchain) System() string { return t.dialect.system() }
 
 // Env returns the environment that the commands must run in: that of the Options, and Visual Studio's if it was found.
-func (t *Toolchain) Env() []string { return t.finder.env }
+func (t *Toolchain) Env() []string { return slices.Clone(t.finder.env) }
 
-// Toolkit returns the one in use, or nil.
+// Toolkit returns the CUDA toolkit in use, or nil.
 func (t *Toolchain) Toolkit() *Toolkit { return t.toolkit }
 
 // UseToolkit makes a toolkit, which may be nil, serve all later requests. Where the Finder chose among the toolsets of

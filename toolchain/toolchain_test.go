@@ -208,7 +208,7 @@ func TestLongCommandsUseResponseFiles(t *testing.T) {
 	archive, err := tools.Archive(t.Context(), Archive{Output: "liba.a", Objects: objects})
 	must(t, err)
 	run(t, o.Dir, archive)
-	link, err := tools.Link(t.Context(), Link{Product: Program, Output: "app", Objects: objects[2:], Libraries: []string{"liba.a"}})
+	link, err := tools.Link(t.Context(), Link{Product: Program, Output: "app", Objects: objects[2:], LibraryFiles: []string{"liba.a"}})
 	must(t, err)
 	run(t, o.Dir, link)
 	run(t, o.Dir, Command{Args: []string{"./app"}})
@@ -266,5 +266,20 @@ func TestToolkitIsChosenByVersion(t *testing.T) {
 		if want == "" && (err == nil || !strings.Contains(err.Error(), "found 12.")) || want != "" && (err != nil || toolkit.Origin != want) {
 			t.Errorf("%s: got %v, %v", text, toolkit, err)
 		}
+	}
+}
+
+func TestImpossibleRequestsAreRefused(t *testing.T) {
+	tools := find(t, testOptions(t))
+	if _, err := tools.Recipe(t.Context(), "fortran", Settings{}); err == nil {
+		t.Error("an unknown language has a recipe")
+	}
+	if _, err := tools.Link(t.Context(), Link{Product: StaticLibrary, Output: "liba.a"}); err == nil {
+		t.Error("a static library is linked")
+	}
+	recipe, err := tools.Recipe(t.Context(), CXX, Settings{})
+	must(t, err)
+	if _, err := commonGPUs([]DeviceGroup{{Recipes: []*Recipe{recipe}}}); err == nil {
+		t.Error("C++ has device code")
 	}
 }

@@ -47,12 +47,12 @@ func (f *COFF) symbolSize() int {
 	return 18
 }
 
-// NumSymbols returns the size of the symbol table, counting auxiliary records.
-func (f *COFF) NumSymbols() int { return len(f.symbols) / f.symbolSize() }
+// numSymbols returns the size of the symbol table, counting auxiliary records.
+func (f *COFF) numSymbols() int { return len(f.symbols) / f.symbolSize() }
 
 // Symbol returns an entry of the symbol table; an index out of range gives a nameless local one.
 func (f *COFF) Symbol(i int) COFFSymbol {
-	if i < 0 || i >= f.NumSymbols() {
+	if i < 0 || i >= f.numSymbols() {
 		return COFFSymbol{Symbol: Symbol{Local: true}}
 	}
 	size := f.symbolSize()
@@ -93,7 +93,7 @@ func (f *COFF) readExtra(s *COFFSymbol) {
 // Symbols yields the symbol table with its indexes.
 func (f *COFF) Symbols() iter.Seq2[int, COFFSymbol] {
 	return func(yield func(int, COFFSymbol) bool) {
-		for i := 0; i < f.NumSymbols(); {
+		for i := 0; i < f.numSymbols(); {
 			s := f.Symbol(i)
 			if !yield(i, s) {
 				return

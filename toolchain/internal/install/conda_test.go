@@ -38,7 +38,7 @@ func TestCondaInstallsAToolkitThatCompiles(t *testing.T) {
 		t.Errorf("progress reached only %d bytes", downloaded)
 	}
 	request.Libraries = libraries("profiler-api")
-	check(t, AddLibraries(t.Context(), root, request))
+	check(t, complete(t.Context(), request))
 	wantListed(t, request.Dir, root)
 	wantCompiles(t, root)
 	for pattern, want := range map[string]int{"targets/*/include/cuda_profiler_api.h": 1, "conda-meta/g[cx][cx]*": 0} {
@@ -48,7 +48,7 @@ func TestCondaInstallsAToolkitThatCompiles(t *testing.T) {
 	}
 
 	request.Env, request.Libraries = []string{}, libraries("curand")
-	wantError(t, AddLibraries(t.Context(), root, request), "put one on PATH")
+	wantError(t, complete(t.Context(), request), "put one on PATH")
 }
 
 func TestCondaFallsBackOnlyWhenUnsolvable(t *testing.T) {
@@ -121,6 +121,6 @@ esac`)
 	home := mustInstall(t, request)
 	wantListed(t, request.Dir, filepath.Join(request.Dir, "cuda-13.0.88", "Library"))
 	request.Libraries = libraries("curand")
-	check(t, AddLibraries(t.Context(), home, request))
+	check(t, complete(t.Context(), request))
 	wantFiles(t, home, "bin/nvcc.exe", "added")
 }

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -56,38 +55,6 @@ func Toolkit(ctx context.Context, request Request) (root string, err error) {
 		return "", err
 	}
 	return root, nil
-}
-
-// AddLibraries adds the request's libraries to a toolkit that Toolkit installed.
-func AddLibraries(ctx context.Context, root string, request Request) error {
-	root = strings.TrimSuffix(filepath.Clean(root), string(filepath.Separator)+condaHome)
-	request.Dir = filepath.Dir(root)
-	in, err := newInstaller(request)
-	if err != nil {
-		return err
-	}
-	root = filepath.Join(in.Dir, filepath.Base(root))
-	if kit, err := readToolkit(root); err == nil && kit.holds(in.Libraries) {
-		return nil
-	}
-	// The lock file must not appear beside a toolkit that is not ours.
-	if _, err := os.Stat(filepath.Join(in.Dir, lockName)); err != nil {
-		return notOurs(root)
-	}
-	return in.locked(ctx, func() error {
-		kit, err := readToolkit(root)
-		if errors.Is(err, fs.ErrNotExist) {
-			return notOurs(root)
-		}
-		if err != nil {
-			return err
-		}
-		return in.extend(ctx, kit)
-	})
-}
-
-func notOurs(root string) error {
-	return fmt.Errorf("cudabuild did not install %s; add the library in the way that toolkit was installed", root)
 }
 
 // A source is a way to get toolkits.

@@ -108,6 +108,12 @@ func TestKeepsSeveralToolkits(t *testing.T) {
 	}
 }
 
+// complete is Toolkit for a request whose toolkit is installed already.
+func complete(ctx context.Context, request Request) error {
+	_, err := Toolkit(ctx, request)
+	return err
+}
+
 func TestAddsLibraries(t *testing.T) {
 	s := newSite(t, "13.0.2")
 	s.publish("13.0.2", "libcusparse", entry{name: "include/cusparse.h"})
@@ -117,9 +123,9 @@ func TestAddsLibraries(t *testing.T) {
 
 	request.Libraries = libraries("curand", "thrust")
 	s.override(archivePath("13.0.2", "libcurand"), http.NotFound)
-	wantError(t, AddLibraries(t.Context(), root, request), "404")
+	wantError(t, complete(t.Context(), request), "404")
 	wantListed(t, request.Dir, root)
-	check(t, AddLibraries(t.Context(), root, request))
+	check(t, complete(t.Context(), request))
 
 	request.Libraries = libraries("curand", "cusparse")
 	mustInstall(t, request)
@@ -128,8 +134,7 @@ func TestAddsLibraries(t *testing.T) {
 	s.wantHits(archivePath("13.0.2", "cuda_nvcc"), 1)
 
 	request.Libraries = libraries("nccl")
-	wantError(t, AddLibraries(t.Context(), root, request), "cuda::nccl", "micromamba")
-	wantError(t, AddLibraries(t.Context(), t.TempDir(), request), "did not install")
+	wantError(t, complete(t.Context(), request), "cuda::nccl", "micromamba")
 }
 
 func TestFailuresLeaveNothingListed(t *testing.T) {
@@ -213,7 +218,7 @@ func TestInterruptedAdditionKeepsTheToolkit(t *testing.T) {
 	request.Libraries = libraries("curand")
 	ctx, cancel := context.WithCancel(t.Context())
 	s.override(archivePath("13.0.2", "libcurand"), hang(cancel))
-	if err := AddLibraries(ctx, root, request); !errors.Is(err, context.Canceled) {
+	if err := complete(ctx, request); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	wantListed(t, request.Dir, root)

@@ -12,8 +12,8 @@ import (
 // Backslashes are special only before a double quote, and the closing one counts.
 var quoteOrEnd = lazy.Regexp(`(\\*)("|$)`)
 
-// Quote returns an argument as one word of a command line.
-func Quote(arg string) string {
+// quote returns an argument as one word of a command line.
+func quote(arg string) string {
 	if arg != "" && !strings.ContainsAny(arg, " \t\r\n\"") {
 		return arg
 	}
@@ -29,7 +29,7 @@ func Quote(arg string) string {
 func Join(args []string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
-		words[i] = Quote(arg)
+		words[i] = quote(arg)
 	}
 	return strings.Join(words, " ")
 }
@@ -44,7 +44,7 @@ func Lines(args []string) string {
 		if i+1 < len(args) && isOption(arg) && !isOption(args[i+1]) {
 			end = " "
 		}
-		text.WriteString(Quote(arg) + end)
+		text.WriteString(quote(arg) + end)
 	}
 	return text.String()
 }

@@ -10,7 +10,7 @@ func TestQuote(t *testing.T) {
 		``: `""`, `C:\a\b\`: `C:\a\b\`, `a b`: `"a b"`, `C:\a b\`: `"C:\a b\\"`, `x="y"`: `"x=\"y\""`,
 		`a\"b`: `"a\\\"b"`, `a\\ b`: `"a\\ b"`, `\\"`: `"\\\\\""`, "a\tb": "\"a\tb\"",
 	} {
-		if got := Quote(arg); got != want {
+		if got := quote(arg); got != want {
 			t.Errorf("%s: got %s, want %s", arg, got, want)
 		}
 	}
