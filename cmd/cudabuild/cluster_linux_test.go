@@ -23,7 +23,7 @@ SlurmUser=root
 SlurmdUser=root
 AuthType=auth/munge
 AuthInfo=socket=%[1]s/munge.sock
-CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+%[5]s
 MessageTimeout=3
 StateSaveLocation=%[1]s
 SlurmdSpoolDir=%[1]s/%%n
@@ -63,7 +63,7 @@ func startCluster(t *testing.T) *cluster {
 	c.must(err)
 	t.Cleanup(func() { _ = os.RemoveAll(c.dir) })
 	ports := freePorts(c.sandbox, 3)
-	c.write("slurm.conf", fmt.Sprintf(clusterConfiguration, c.dir, ports[0], ports[1], ports[2]))
+	c.write("slurm.conf", fmt.Sprintf(clusterConfiguration, c.dir, ports[0], ports[1], ports[2], binding()))
 	c.variable = "SLURM_CONF=" + c.path("slurm.conf")
 	c.env = append(c.env, c.variable)
 	c.shell(`mkdir n1 n2; mungekey -c -k "$PWD/munge.key"`)
@@ -75,6 +75,15 @@ func startCluster(t *testing.T) *cluster {
 	c.launch("n2", "slurmd", "-D", "-N", "n2")
 	c.until("two idle nodes", func() bool { return c.ask("sinfo", "-h", "-p", "all", "-o", "%D %t") == "2 idle" })
 	return c
+}
+
+// binding keeps the daemons to loopback where it can: Slurm listens either on the host's name or on every address.
+func binding() string {
+	name, _ := os.Hostname()
+	if address, err := net.ResolveIPAddr("ip4", name); err != nil || address.String() != "127.0.0.1" {
+		return ""
+	}
+	return "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny"
 }
 
 func freePorts(s *sandbox, count int) (ports []int) {

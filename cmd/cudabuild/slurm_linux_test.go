@@ -242,11 +242,12 @@ func slurmLostAllocation(c *cluster, s *sandbox) {
 
 func slurmRefusals(_ *cluster, s *sandbox) {
 	s.shell(`mkdir ../bin; ln -s "$(command -v gcc)" "$(command -v g++)" "$(command -v ld)" ../bin`)
-	env := slices.Clip(s.env)
+	env := s.env
+
 	for variable, problem := range map[string]string{
 		"PATH=" + s.path("../bin"): "no srun on PATH", "SLURM_JOB_ID=99999": "job 99999", "SALLOC_PARTITION=none": "invalid partition",
 	} {
-		s.env = append(env, variable)
+		s.env = slices.Concat(env, []string{variable})
 		if o := s.startOnSlurm().outcome(exitBadInput); !strings.Contains(o.problems, problem) {
 			s.Errorf("with %s: %q", variable, o.problems)
 		}
