@@ -33,6 +33,7 @@ func (r *reader) translate(project *msbuild.Project, m mapping) *translator {
 	t.addCommands()
 	t.readLinker()
 	t.readProperties()
+	t.addDebugMacro()
 	if t.kind == draft.Headers { // it compiles nothing of what it lists
 		t.Files = slices.DeleteFunc(t.Files, func(file draft.File) bool { return file.Role != draft.DeviceImage })
 	}
@@ -200,6 +201,18 @@ func (t *translator) readProperties() {
 		if name := target.Attr("Name").Text; !among(name, "QtMsBuildNotFound EnsureNuGetPackageBuildImports") {
 			t.remarks.NotTranslated(target.At, "the MSBuild target %s is not run", name)
 		}
+	}
+}
+
+// addDebugMacro defines what cl does by itself for the debug C runtime.
+func (t *translator) addDebugMacro() {
+	runtime := t.project.Definitions["clcompile"].Get("RuntimeLibrary")
+	if runtime.Text() == "" {
+		runtime = t.project.Properties.Get("UseDebugLibraries")
+	}
+	if t.Debug && among(runtime.Text(), "true MultiThreadedDebug MultiThreadedDebugDLL 1 3") {
+		macro := draft.Value{Text: "_DEBUG", At: runtime.At}
+		t.Host.Defines, t.CUDA.Defines = append(t.Host.Defines, macro), append(t.CUDA.Defines, macro)
 	}
 }
 

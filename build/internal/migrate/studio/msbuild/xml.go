@@ -79,7 +79,7 @@ func ReadXML(file string) (*Element, error) {
 			}
 		}
 	}
-	return ParseXML(file, text)
+	return parseXML(file, text)
 }
 
 func declaredCodePage(text string) encoding.Encoding {
@@ -97,8 +97,8 @@ func declaredCodePage(text string) encoding.Encoding {
 	return nil
 }
 
-// ParseXML returns the root element of a file's text.
-func ParseXML(file, text string) (*Element, error) {
+// parseXML returns the root element of a file's text.
+func parseXML(file, text string) (*Element, error) {
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	document := &Element{}
