@@ -3,13 +3,11 @@ package build
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cudabuild/cudabuild/graph"
 	"github.com/cudabuild/cudabuild/internal/files"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/internal/process"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
@@ -28,8 +26,8 @@ func newCommandAction(l label, command toolchain.Command) commandAction {
 	}
 	return commandAction{label: l, command: command, key: graph.Key{
 		Command:     graph.Hash(command.Args, brought),
-		Tools:       graph.Hash([]string{command.Tools}),
-		Environment: graph.Hash(command.Env),
+		Tools:       command.Identity.Tools,
+		Environment: command.Identity.Environment,
 	}}
 }
 
@@ -37,7 +35,11 @@ func (a *commandAction) Key() graph.Key { return a.key }
 
 // cacheKey stands for some form of the arguments, run by this command's tools in its environment.
 func (a *commandAction) cacheKey(args []string) graph.Digest {
-	return graph.Hash(args, []string{a.command.Tools}, a.command.Env)
+	return graph.Hash(args, identityWords(a.command))
+}
+
+func identityWords(command toolchain.Command) []string {
+	return []string{string(command.Identity.Tools[:]), string(command.Identity.Environment[:])}
 }
 
 func (a *commandAction) describe() Step { return a.step(a.command.Args) }
@@ -52,20 +54,20 @@ func (a *commandAction) runAs(ctx context.Context, r *graph.Runner, args []strin
 	if err := a.writeFiles(r); err != nil {
 		return nil, err
 	}
-	output, err := runTool(ctx, r, graph.Process{Args: args, Env: a.command.Variables})
-	for _, file := range a.command.Litter {
-		_ = os.Remove(r.Path(file)) // usually it was not written
-	}
-	if err != nil && a.command.Scratch != "" {
-		removeScratch(r.Path(a.command.Scratch))
-	}
+	output, err := runTool(ctx, r, graph.Process{Args: args, Env: a.command.Env})
+	a.command.CleanUp(err == nil)
 	return a.command.Messages(output), err
 }
+
+// outOfMemoryPattern is how a tool says that one of its parts was killed or found no memory.
+var outOfMemoryPattern = lazy.Regexp(
+	`Killed signal terminated program|died due to signal 9|unable to execute command: Killed|terminated with signal 9|(?m:^Killed$)|` +
+		`(?m:^(cc1\w*: |LLVM ERROR: )out of memory)|virtual memory exhausted|[Cc]atastrophic error: out of memory|\b(C1060|C1002|LNK1102)\b`)
 
 // runTool takes a tool that was killed to have run out of memory: nothing else sends SIGKILL unasked.
 func runTool(ctx context.Context, r *graph.Runner, p graph.Process) ([]byte, error) {
 	output, err := r.Exec(ctx, p)
-	if err != nil && ctx.Err() == nil && (process.WasKilled(err) || toolchain.RanOutOfMemory(output)) {
+	if err != nil && ctx.Err() == nil && (process.WasKilled(err) || outOfMemoryPattern().Match(output)) {
 		err = fmt.Errorf("%w, probably %w", err, graph.ErrOutOfMemory)
 	}
 	return output, err
@@ -85,15 +87,4 @@ func (a *commandAction) withoutOwnFiles(read []string) []string {
 	return slices.DeleteFunc(read, func(path string) bool {
 		return slices.ContainsFunc(a.command.Files, func(f toolchain.File) bool { return f.Path == path })
 	})
-}
-
-// removeScratch does its best: what stays is overwritten by the next run, or removed by clean.
-func removeScratch(prefix string) {
-	dir, start := filepath.Split(prefix)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if name := entry.Name(); name != start && strings.HasPrefix(name, start) {
-			_ = os.Remove(dir + name)
-		}
-	}
 }

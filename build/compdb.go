@@ -79,10 +79,10 @@ func (a *databaseAction) Run(_ context.Context, r *graph.Runner) (graph.Result, 
 	encoder.SetEscapeHTML(false)
 	separator := ""
 	text.WriteString("[\n")
-	for _, compile := range a.compiles {
-		entry := databaseEntry{Directory: a.dir, File: filepath.Clean(r.Path(compile.source)), Arguments: compile.command.Args, Output: compile.file}
+	for _, action := range a.compiles {
+		entry := databaseEntry{Directory: a.dir, File: filepath.Clean(r.Path(action.source)), Arguments: action.command.Args, Output: action.file}
 		if !a.nvcc {
-			entry.Arguments = compile.recipe.EditorArgs(compile.source, compile.file, a.stubs)
+			entry.Arguments = action.compile.EditorArgs(a.stubs)
 		}
 		text.WriteString(separator)
 		if err := encoder.Encode(entry); err != nil {

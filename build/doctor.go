@@ -30,7 +30,7 @@ func Doctor(ctx context.Context, o Options) []Finding {
 	}
 	toolkit, noToolkit := finder.Toolkit(ctx, toolchain.ToolkitNeed{Version: p.manifest.CUDA.Version})
 	err = tools.UseToolkit(ctx, toolkit)
-	d.add("compiler", tools.Host.String(), err)
+	d.add("compiler", tools.Host().String(), err)
 	linker, err := tools.Linker(ctx)
 	d.add("linker", linker, err)
 

@@ -167,7 +167,7 @@ func (p *Project) program(l layout, name string, resolved ...*manifest.Target) P
 	}
 	program := Program{Target: name, Path: p.abs(l.fileOf(manifest.Executable, name))}
 	launch := l.tools.Launch(program.Path, libDirs)
-	program.Command, program.Env = launch.Args, launch.Variables
+	program.Command, program.Env = launch.Args, launch.Env
 	return program
 }
 

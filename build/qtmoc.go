@@ -58,8 +58,8 @@ func (pl *plan) lowerMocs(target *manifest.Target, low *lowered, tools *toolchai
 }
 
 func (a *mocAction) Key() graph.Key {
-	moc := a.tools.Moc("", "", "")
-	return graph.Key{Command: graph.Hash(moc.Args, a.tools.Macros().Args), Tools: graph.Hash([]string{moc.Tools, a.tools.Macros().Tools})}
+	moc, macros := a.tools.Moc("", "", ""), a.tools.Macros()
+	return graph.Key{Command: graph.Hash(moc.Args, macros.Args), Tools: graph.Hash(identityWords(moc), identityWords(macros))}
 }
 
 func (a *mocAction) describe() Step { return a.step(nil) }
@@ -191,7 +191,7 @@ func qtStep(command toolchain.Command, inputs []string, output string, replaceme
 
 // CacheKey leaves out the compiler's macros, which have no inputs to show that they changed.
 func (a *qtRun) CacheKey() (graph.Digest, bool) {
-	return graph.Hash(a.command.Args, []string{a.command.Tools}, a.inputs, a.replacements), len(a.inputs) > 0
+	return graph.Hash(a.command.Args, identityWords(a.command), a.inputs, a.replacements), len(a.inputs) > 0
 }
 
 func (a *qtRun) Run(ctx context.Context, r *graph.Runner) (graph.Result, error) {

@@ -33,8 +33,8 @@ func (r *reporter) observe(event graph.Event) {
 	switch event.Status {
 	case graph.Started:
 		step.Status = StatusStarted
-		if compile, ok := action.(*compileAction); ok {
-			r.note(compile.recipe.Note)
+		if compiling, ok := action.(*compileAction); ok {
+			r.note(compiling.compile.Note())
 		}
 	case graph.Ran:
 		step.Status = StatusRan

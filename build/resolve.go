@@ -45,7 +45,7 @@ func (p *Project) resolve(ctx context.Context, mayInstall bool, wanted ...string
 	// Conditions may ask about the toolkit, whose choice depends on the libraries that the targets turn out to name.
 	consulted := false
 	target := manifest.Context{
-		Profile: r.profile, OS: tools.System(), Compiler: string(tools.Host.Family), Arch: p.arch, Builtins: deps.BuiltinNames(),
+		Profile: r.profile, OS: tools.System(), Compiler: string(tools.Host().Family), Arch: p.arch, Builtins: deps.BuiltinNames(),
 		CUDA: func() (manifest.Toolkit, bool) {
 			if consulted = true; tools.Toolkit() == nil {
 				toolkit, err := p.toolkit(ctx, finder, need, install)

@@ -15,7 +15,7 @@ type notStaged struct{ error }
 
 // runStaged runs nvcc's stages as a graph of their own. To the rest of the build it is one compile.
 func (a *compileAction) runStaged(ctx context.Context, r *graph.Runner) (output []byte, inputs toolchain.Inputs, err error) {
-	args, err := a.recipe.DryRun(a.command)
+	args, err := a.compile.DryRun()
 	if err != nil {
 		return nil, inputs, notStaged{err}
 	}
@@ -26,17 +26,17 @@ func (a *compileAction) runStaged(ctx context.Context, r *graph.Runner) (output 
 	if err != nil {
 		return nil, inputs, notStaged{errors.New("nvcc refuses the command")}
 	}
-	defer removeScratch(r.Path(a.command.Scratch))
+	defer a.command.CleanUp(false)
 	for ordered := false; ; ordered = true {
-		staging, err := a.recipe.Stages(dryRun, a.file, ordered)
+		staging, err := a.compile.Staging(toolchain.StagingOptions{DryRun: dryRun, Ordered: ordered})
 		if err != nil {
 			return nil, inputs, notStaged{err}
 		}
 		events, err := r.Run(ctx, a.stageSteps(staging, r.Expected()))
 		switch {
-		case errors.Is(err, toolchain.ErrStagesUnordered) && !ordered:
+		case errors.Is(err, toolchain.ErrNeedsOrder) && !ordered:
 			continue
-		case errors.Is(err, toolchain.ErrStagesUnknown):
+		case errors.Is(err, toolchain.ErrNeedsWhole):
 			return nil, inputs, notStaged{err}
 		case err == nil:
 			inputs = staging.Inputs()

@@ -1,24 +1,31 @@
 package toolchain
 
-import "strings"
+import (
+	"crypto/sha256"
+	"strings"
+)
 
-// A Command is one run of a tool, in the Toolchain's Env.
+// A Command is one run of a tool, in the folder of the Options and the Toolchain's Env.
 type Command struct {
-	Args []string
-	// Variables must be added to its environment.
-	Variables []string
-	// Files must be written before it runs.
-	Files []File
-	// Byproducts are outputs besides those that were asked for. Litter is what it may write that nobody wants.
-	Byproducts, Litter []string
-	// Scratch is a prefix of the names of files that it may leave behind when it fails, or "".
-	Scratch string
-	// Tools stands for the content of the programs that it runs, and Env is the variables that they read.
-	Tools string
-	Env   []string
+	Args       []string
+	Env        []string // NAME=VALUE entries to add to the Toolchain's
+	Files      []File   // must be written before it runs
+	Byproducts []string // outputs besides those that were asked for
+	Identity   Identity
 
-	dialect dialect
-	long    []string // the arguments, if they were moved into a response file
+	toolchain *Toolchain // nil if the command neither echoes nor leaves anything behind
+	long      []string   // the arguments, if they were moved into a response file
+	litter    litter
+}
+
+// An Identity stands for all that decides a Command's outputs besides its arguments and the files that it reads.
+type Identity struct {
+	Tools       [sha256.Size]byte // the content of the programs that it runs
+	Environment [sha256.Size]byte // the variables that they read
+}
+
+func identify(tools string, variables []string) Identity {
+	return Identity{Tools: sha256.Sum256([]byte(tools)), Environment: sha256.Sum256([]byte(strings.Join(variables, "\x00")))}
 }
 
 // A File is text that a Command needs on disk.
@@ -36,16 +43,16 @@ func (c Command) fullArgs() []string {
 // Messages returns the command's output less the lines that only say which file it is working on.
 func (c Command) Messages(output []byte) (messages []byte) {
 	for line := range strings.Lines(string(output)) {
-		if c.dialect == nil || !c.dialect.isEcho(c, strings.TrimSpace(line)) {
+		if c.toolchain == nil || !c.toolchain.dialect.isEcho(c, strings.TrimSpace(line)) {
 			messages = append(messages, strings.Replace(line, "\r\n", "\n", 1)...)
 		}
 	}
 	return messages
 }
 
-// finish gives a command its dialect, and moves the arguments of a long one into a response file of the given stem.
+// finish ties a command to the Toolchain, and moves the arguments of a long one into a response file of the given stem.
 func (t *Toolchain) finish(command Command, stem string) Command {
-	command.dialect = t.dialect
+	command.toolchain = t
 	length := 0
 	for _, arg := range command.Args {
 		length += len(arg) + 1

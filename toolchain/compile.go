@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"os"
 	"path"
@@ -12,101 +11,33 @@ import (
 	"github.com/cudabuild/cudabuild/toolchain/internal/includes"
 )
 
-// A Recipe compiles any number of sources of one language with the same settings.
-type Recipe struct {
-	// Note is worth telling the user when a source is really compiled. It may be empty.
-	Note string
+// A Compile is the command that turns one source into an object. Its methods are safe for concurrent use.
+type Compile struct {
+	Command
 
-	toolchain *Toolchain
-	compiler  *Compiler // for CUDA, nvcc's host compiler
-	language  Language
-	start     []string // the command, without what names the source or the object
-	tools     string
-	env       []string
-	variables []string // to add to the environment
-	search    includes.Search
-	reach     reach
-	seeded    bool          // the compiler would otherwise put a random number into the object
-	device    *deviceRecipe // for CUDA
+	recipe         *Recipe
+	source, object string
 }
 
-// compileVariables are read by host compilers.
-var compileVariables = slices.Concat(searchVariables, includeVariables, []string{"SOURCE_DATE_EPOCH"})
-
-// Recipe prepares to compile. It fails, before anything is compiled, if the tools cannot do what the settings ask.
-func (t *Toolchain) Recipe(ctx context.Context, language Language, s Settings) (*Recipe, error) {
-	prepare := t.hostRecipe
-	switch language {
-	case C, CXX:
-	case CUDA:
-		prepare = t.cudaRecipe
-	default:
-		return nil, &Error{Cause: fmt.Sprintf("there is no language %q", language)}
-	}
-	r, err := prepare(ctx, language, &s)
-	if err != nil {
-		return nil, err
-	}
-	if err := t.dialect.checkSettings(r.compiler, &s); err != nil {
-		return nil, err
-	}
-	flags := slices.Concat(userFlags(language, &s), appendIf(nil, language == CUDA, s.CUDAFlags...))
-	for _, entry := range r.env {
-		_, value, _ := strings.Cut(entry, "=")
-		flags = append(flags, value)
-	}
-	r.reach = t.dialect.reachOf(t, r.compiler, flags)
-	r.search = r.reach.widen(r.search)
-	// GCC's objects for link-time optimisation hold the folder, as debug information does.
-	r.reach.located = r.reach.located || s.Debug || r.seeded ||
-		slices.ContainsFunc(slices.Concat(r.start, r.env), func(arg string) bool { return strings.Contains(arg, t.finder.options.Dir) })
-	r.env = appendIf(r.env, r.reach.located, "PWD="+t.realPath(t.abs(""))+" "+t.finder.options.Dir)
-	if r.reach.native {
-		r.tools += processor()
-	}
-	return r, nil
-}
-
-func (t *Toolchain) hostRecipe(ctx context.Context, language Language, s *Settings) (*Recipe, error) {
-	compiler := t.Host
-	if language == C {
-		var err error
-		if compiler, err = t.cCompiler(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if s.LTO && (compiler.Family != t.Host.Family || compiler.facts.ClangCL != t.Host.facts.ClangCL) {
-		return nil, &Error{
-			Cause: fmt.Sprintf("lto = true cannot join C from %s with C++ from %s", compiler, t.Host),
-			Fix:   "use one family of compilers: unset CC and [toolchain] cc, so that the C compiler follows the other",
-		}
-	}
-	p := preprocessorOf(language, s)
-	t.dialect.searchFlags(userFlags(language, s), p)
-	start := append([]string{compiler.Path}, t.dialect.compileFlags(compiler, language, s)...)
-	return &Recipe{
-		toolchain: t, compiler: compiler, language: language, start: start, tools: compiler.identity,
-		env:    t.finder.env.Only(t.dialect.compileVariables()...),
-		search: t.search(compiler, language, p),
-		seeded: compiler.Family == GCC && slices.ContainsFunc(start, func(flag string) bool { return strings.HasPrefix(flag, "-flto") }),
-	}, nil
-}
-
-// Command compiles source into object, whose path must have no character that a shell or nvcc treats specially.
-func (r *Recipe) Command(source, object string) (Command, error) {
-	command := Command{Tools: r.tools, Env: r.env, Variables: r.variables, Scratch: object + "."}
+// Compile returns that of a source. The object's path must have no character that a shell or nvcc treats specially.
+func (r *Recipe) Compile(source, object string) (*Compile, error) {
+	command := Command{Env: r.variables, Identity: r.identity, litter: litter{scratch: object + ".", depfile: depfileOf(object)}}
 	if r.language != CUDA {
 		command.Args = appendIf(r.toolchain.dialect.compile(r, source, object), r.seeded, "-frandom-seed="+object)
 	} else if err := r.completeCUDA(&command, source, object); err != nil {
-		return Command{}, err
+		return nil, err
 	}
-	return r.toolchain.finish(command, object+"-compile"), nil
+	return &Compile{Command: r.toolchain.finish(command, object+"-compile"), recipe: r, source: source, object: object}, nil
 }
 
-// Essence returns the arguments of a command less what does not reach its object, such as the object's folder. Equal
-// essences, tools, environments and files give equal objects. With false, the command does more than make the object.
-func (r *Recipe) Essence(command Command, object string) ([]string, bool) {
-	essence, depfile := slices.Clone(command.fullArgs()), depfileOf(object)
+// Note returns what is worth telling the user when the source is really compiled, or "".
+func (c *Compile) Note() string { return c.recipe.note }
+
+// Essence returns the arguments less what does not reach its object, such as the object's folder. Equal
+// essences, identities and files give equal objects. With false, the command does more than make the object.
+func (c *Compile) Essence() ([]string, bool) {
+	r, object := c.recipe, c.object
+	essence, depfile := slices.Clone(c.fullArgs()), depfileOf(object)
 	for i, arg := range essence {
 		for _, file := range [...]string{object, depfile} {
 			if option, ok := strings.CutSuffix(arg, file); ok && !r.reach.located && slices.Contains(outputOptions, option) {
@@ -130,8 +61,9 @@ type Inputs struct {
 	Volatile bool
 }
 
-// Inputs consumes the dependency file of a compile that succeeded. It is safe for concurrent use.
-func (r *Recipe) Inputs(source, object string) (Inputs, error) {
+// Inputs consumes the dependency file of a compile that succeeded.
+func (c *Compile) Inputs() (Inputs, error) {
+	r, object := c.recipe, c.object
 	style := r.toolchain.dialect.listing(r.compiler).style
 	if r.language == CUDA {
 		style = includes.NVCC
@@ -141,7 +73,7 @@ func (r *Recipe) Inputs(source, object string) (Inputs, error) {
 		return Inputs{}, err
 	}
 	if r.search.Absolute {
-		listed = r.toolchain.tracer.Respell(listed, source, r.search)
+		listed = r.toolchain.tracer.Respell(listed, c.source, r.search)
 	}
 	return r.inputsOf(r.toolchain.tracer.Trace(listed, style, r.search), object), nil
 }
@@ -169,9 +101,9 @@ func (r *Recipe) inputsOf(trace includes.Trace, object string) Inputs {
 	return inputs
 }
 
-// GuessInputs returns all that a compile which failed may have read. It is safe for concurrent use.
-func (r *Recipe) GuessInputs(source string) Inputs {
-	return r.complete(r.toolchain.tracer.Guess(source, r.search))
+// GuessInputs returns all that a compile which failed may have read.
+func (c *Compile) GuessInputs() Inputs {
+	return c.recipe.complete(c.recipe.toolchain.tracer.Guess(c.source, c.recipe.search))
 }
 
 func (r *Recipe) complete(trace includes.Trace) Inputs {
@@ -184,4 +116,10 @@ func (r *Recipe) complete(trace includes.Trace) Inputs {
 		}
 	}
 	return inputs
+}
+
+// ForThisProcessor reports whether the object may depend on the machine that compiles it, as with -march=native.
+func (c *Compile) ForThisProcessor() bool {
+	native := func(text string) bool { return strings.Contains(text, "=native") }
+	return c.recipe.reach.native || slices.ContainsFunc(c.fullArgs(), native) || slices.ContainsFunc(c.recipe.env, native)
 }

@@ -17,11 +17,12 @@ var (
 )
 
 // Estimate guesses a compile's time and peak memory from its source and, for CUDA, its own headers. It only has to rank
-// compiles that have never been measured. It is safe for concurrent use.
-func (r *Recipe) Estimate(source string) (time.Duration, int64) {
+// compiles that have never been measured. The memory is in bytes.
+func (c *Compile) Estimate() (duration time.Duration, memory int64) {
+	r, source := c.recipe, c.source
 	const megabyte = 1 << 20
 	text, _ := os.ReadFile(r.toolchain.abs(source))
-	duration, memory := 100*time.Millisecond, int64(50*megabyte)
+	duration, memory = 100*time.Millisecond, 50*megabyte
 	if r.language != C {
 		duration += 100 * time.Millisecond * time.Duration(min(bytes.Count(text, []byte("#include")), 20))
 		memory = 200 * megabyte
@@ -54,7 +55,8 @@ func (r *Recipe) withOwnHeaders(source string, text []byte) []byte {
 }
 
 // Threads returns how many processors a compile can use at once.
-func (r *Recipe) Threads() int {
+func (c *Compile) Threads() int {
+	r := c.recipe
 	if r.language != CUDA || slices.ContainsFunc(r.device.flags, threadsFlag().MatchString) {
 		return 1
 	}
@@ -63,17 +65,7 @@ func (r *Recipe) Threads() int {
 
 var threadsFlag = lazy.Regexp(`^(-t\d*|--threads)(=|$)`)
 
-// WithThreads returns a command's arguments for running on several processors, which does not change its object.
-func (r *Recipe) WithThreads(command Command, threads int) []string {
-	return appendIf(slices.Clip(command.Args), threads > 1, fmt.Sprint("--threads=", threads))
+// ArgsFor returns the arguments for running on up to Threads processors, which does not change the object.
+func (c *Compile) ArgsFor(threads int) []string {
+	return appendIf(slices.Clip(c.Args), threads > 1, fmt.Sprint("--threads=", threads))
 }
-
-// count returns the number of architectures that are compiled for.
-func (c deviceCode) count() int { return len(sortedGPUs(slices.Concat(c.machine, c.ptx))) }
-
-var outOfMemoryPattern = lazy.Regexp(
-	`Killed signal terminated program|died due to signal 9|unable to execute command: Killed|terminated with signal 9|(?m:^Killed$)|` +
-		`(?m:^(cc1\w*: |LLVM ERROR: )out of memory)|virtual memory exhausted|[Cc]atastrophic error: out of memory|\b(C1060|C1002|LNK1102)\b`)
-
-// RanOutOfMemory reports whether the output of a tool that failed says that one of its parts was killed or found no memory.
-func RanOutOfMemory(output []byte) bool { return outOfMemoryPattern().Match(output) }

@@ -17,9 +17,10 @@ func (t *Toolchain) EditorFiles(dir string) []File {
 	return []File{{Path: dir + "/curand_mtgp32_kernel.h"}, {Path: dir + "/texture_fetch_functions.h"}}
 }
 
-// EditorArgs returns the command that clangd needs to understand a source. It rejects nvcc's flags, so CUDA is
+// EditorArgs returns the command that clangd needs to understand the source. It rejects nvcc's flags, so CUDA is
 // described in Clang's dialect; dir holds the EditorFiles.
-func (r *Recipe) EditorArgs(source, object, dir string) []string {
+func (c *Compile) EditorArgs(dir string) []string {
+	r, source, object := c.recipe, c.source, c.object
 	t := r.toolchain
 	if r.language != CUDA {
 		return t.dialect.editorArgs(r, source, object)

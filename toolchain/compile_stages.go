@@ -16,14 +16,15 @@ type Stage struct {
 	Name            string
 	Args            []string
 	Do              func() error // if there are no Args
-	Inputs, Outputs []string     // all but the object start with the command's Scratch
-	Essence         []string     // as Recipe.Essence; nil if the stage is not worth caching
+	Inputs, Outputs []string     // all but the object are temporary
+	Essence         []string     // as Compile.Essence; nil if the stage is not worth caching
 	Share           float64      // of the whole compile's time, as a rule
 
 	depfile string // if it reads more than its Inputs
 }
 
 // A Staging is the stages of one nvcc command. Run in the order of their files, they give the command's own object.
+// However they end, they leave as much behind as a failure does: call the command's CleanUp with false.
 type Staging struct {
 	Stages   []Stage
 	Env      []string // to add for their processes
@@ -35,14 +36,23 @@ type Staging struct {
 	trace    includes.Trace
 }
 
-// The errors of a Stage that mean another way must be taken.
+// The errors of a Stage's Do that do not mean that the source is at fault, for errors.Is.
 var (
-	ErrStagesUnordered = stages.ErrModuleID      // ask for ordered stages
-	ErrStagesUnknown   = stages.ErrNotUnderstood // run the command itself
+	// ErrNeedsOrder says that the stages must be run again, as made with StagingOptions.Ordered.
+	ErrNeedsOrder = stages.ErrModuleID
+	// ErrNeedsWhole says that the command itself must be run in place of its stages.
+	ErrNeedsWhole = stages.ErrNotUnderstood
 )
 
-// DryRun returns the arguments that make nvcc print the stages of a command, or why it cannot be staged.
-func (r *Recipe) DryRun(command Command) ([]string, error) {
+// StagingOptions say how to split a Compile into stages.
+type StagingOptions struct {
+	DryRun  []byte // what nvcc printed for the arguments from Compile.DryRun
+	Ordered bool   // the stages overlap less, but always agree with each other
+}
+
+// DryRun returns the arguments that make nvcc print its stages, or why the compile cannot be staged.
+func (c *Compile) DryRun() ([]string, error) {
+	r := c.recipe
 	if r.language != CUDA {
 		return nil, errors.New("only nvcc has stages")
 	}
@@ -57,8 +67,8 @@ func (r *Recipe) DryRun(command Command) ([]string, error) {
 	}
 	// With threads, nvcc's plan sends each stage's messages to files.
 	var args []string
-	for i := 0; i < len(command.Args); i++ {
-		if arg := command.Args[i]; arg == "-t" || arg == "--threads" {
+	for i := 0; i < len(c.Args); i++ {
+		if arg := c.Args[i]; arg == "-t" || arg == "--threads" {
 			i++
 		} else if !threadsFlag().MatchString(arg) {
 			args = append(args, arg)
@@ -67,11 +77,11 @@ func (r *Recipe) DryRun(command Command) ([]string, error) {
 	return append(args, "--dryrun"), nil
 }
 
-// Stages reads the output of the DryRun for object. Ordered stages overlap less, but always agree with each other.
-// It is safe for concurrent use.
-func (r *Recipe) Stages(dryRun []byte, object string, ordered bool) (*Staging, error) {
-	plan, err := stages.New(string(dryRun), stages.Options{
-		Dir: r.toolchain.finder.options.Dir, Object: object, Located: r.reach.located, Clang: r.compiler.Family == Clang, Ordered: ordered,
+// Staging splits the compile into stages, or says why it cannot.
+func (c *Compile) Staging(o StagingOptions) (*Staging, error) {
+	r, object := c.recipe, c.object
+	plan, err := stages.New(string(o.DryRun), stages.Options{
+		Dir: r.toolchain.finder.options.Dir, Object: object, Located: r.reach.located, Clang: r.compiler.Family == Clang, Ordered: o.Ordered,
 	})
 	if err != nil {
 		return nil, err
@@ -101,10 +111,10 @@ func (s *Staging) traceHeaders(preprocessed []string) error {
 	return nil
 }
 
-// Inputs is Recipe.Inputs for stages that have all succeeded.
+// Inputs is Compile.Inputs for stages that have all succeeded.
 func (s *Staging) Inputs() Inputs { return s.recipe.inputsOf(s.trace, s.object) }
 
-// StageInputs is Recipe.Inputs for a stage that has an Essence and has succeeded, having printed output.
+// StageInputs is Compile.Inputs for a stage that has an Essence and has succeeded, having printed output.
 func (s *Staging) StageInputs(stage Stage, output []byte) (inputs Inputs, err error) {
 	r := s.recipe
 	holds := func(file string, words ...string) bool {

@@ -130,14 +130,6 @@ func (f *Finder) compiler(ctx context.Context, language Language, wanted choice)
 	return &Compiler{Path: path, Family: facts.Family, Version: facts.Version, identity: answer.Identity, facts: facts}, nil
 }
 
-// unusable words a failed probe, unless it was only interrupted.
-func unusable(ctx context.Context, what string, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return &Error{Cause: fmt.Sprintf("%s: %v", what, err), Fix: "repair it, or choose another; `cudabuild doctor` shows what was found"}
-}
-
 var compilerNamePattern = lazy.Regexp(`^(g|clang)\+\+(-[0-9.]+)?$`)
 
 // installedCompilers returns the names of the C++ compilers on PATH.
@@ -165,9 +157,9 @@ var cNames = strings.NewReplacer("clang++", "clang", "g++", "gcc", "c++", "cc")
 // companion finds a compiler whose objects will be linked with the host compiler's.
 func (t *Toolchain) companion(ctx context.Context, language Language, wanted choice) (*Compiler, error) {
 	c, err := t.finder.compiler(ctx, language, wanted)
-	if err == nil && c.facts.Windows != t.Host.facts.Windows {
+	if err == nil && c.facts.Windows != t.host.facts.Windows {
 		return nil, &Error{
-			Cause: fmt.Sprintf("%s names %s, which builds for another system than %s", wanted.origin, c, t.Host),
+			Cause: fmt.Sprintf("%s names %s, which builds for another system than %s", wanted.origin, c, t.host),
 			Fix:   fmt.Sprintf("unset %s, so that it follows the C++ compiler", wanted.origin),
 		}
 	}
@@ -181,14 +173,14 @@ func (t *Toolchain) cCompiler(ctx context.Context) (*Compiler, error) {
 	}
 	wanted := t.finder.choose(choice{t.finder.options.CC, "[toolchain] cc"}, "CC")
 	if wanted.name == "" {
-		dir, name := filepath.Split(t.Host.Path)
+		dir, name := filepath.Split(t.host.Path)
 		if wanted.name = dir + cNames.Replace(name); !environ.IsProgram(wanted.name) {
-			wanted.name = t.Host.Path
+			wanted.name = t.host.Path
 		}
 	}
 	c, err := t.companion(ctx, C, wanted)
 	if err == nil {
-		c.onlyCXX, t.c = c.Path == t.Host.Path, c
+		c.onlyCXX, t.c = c.Path == t.host.Path, c
 	}
 	return c, err
 }

@@ -65,7 +65,7 @@ func (gnu) archive(ctx context.Context, tools *linkTools, a Archive) ([]string, 
 var linkVariables = slices.Concat(searchVariables, []string{"LIBRARY_PATH", "LD_RUN_PATH"})
 
 func (gnu) link(ctx context.Context, t *Toolchain, tools *linkTools, l Link) (command Command, err error) {
-	driver := t.Host
+	driver := t.host
 	if l.OnlyC {
 		if driver, err = t.cCompiler(ctx); err != nil {
 			return Command{}, err
@@ -75,7 +75,8 @@ func (gnu) link(ctx context.Context, t *Toolchain, tools *linkTools, l Link) (co
 		return Command{}, &Error{Cause: "lld cannot link the objects that GCC makes with lto = true", Fix: `set [toolchain] linker = "ld" or "mold", or use Clang`}
 	}
 	chosen, err := t.chosenLinker(ctx, driver, slices.Concat(tools.LinkerFlags, l.Flags))
-	return Command{Args: driverArgs(driver, tools, l), Tools: driver.identity + tools.identity + chosen, Env: t.finder.env.Only(linkVariables...)}, err
+	identity := identify(driver.identity+tools.identity+chosen, t.finder.env.Only(linkVariables...))
+	return Command{Args: driverArgs(driver, tools, l), Identity: identity}, err
 }
 
 // staticRuntimeFlags link the parts of the C library that NVIDIA's archives call.

@@ -18,7 +18,7 @@ func (t *Toolchain) Launch(program string, libDirs []string) Command {
 	}
 	dirs, env := t.dllDirs(libDirs), t.finder.env
 	if runtime.GOOS == systemWindows {
-		return Command{Args: direct.Args, Variables: []string{"PATH=" + strings.Join(append(dirs, env.Get("PATH")), ";")}}
+		return Command{Args: direct.Args, Env: []string{"PATH=" + strings.Join(append(dirs, env.Get("PATH")), ";")}}
 	}
 	wine, ok := env.LookPath("wine")
 	if !ok {
@@ -27,7 +27,7 @@ func (t *Toolchain) Launch(program string, libDirs []string) Command {
 	dirs = appendIf(prefixed("Z:", dirs), env.Get("WINEPATH") != "", env.Get("WINEPATH"))
 	variables := appendIf(nil, len(dirs) > 0, "WINEPATH="+strings.Join(dirs, ";"))
 	// Of Wine's own messages, only that of a missing DLL is about the program.
-	return Command{Args: []string{wine, program}, Variables: appendIf(variables, env.Get("WINEDEBUG") == "", "WINEDEBUG=-all,err+module")}
+	return Command{Args: []string{wine, program}, Env: appendIf(variables, env.Get("WINEDEBUG") == "", "WINEDEBUG=-all,err+module")}
 }
 
 // LaunchDirs returns the library's share of the libDirs of Launch.
@@ -55,6 +55,6 @@ func (t *Toolchain) dllDirs(libDirs []string) []string {
 			dirs = lists.AppendNew(dirs, filepath.Join(parent, "bin", "x64"), filepath.Join(parent, "bin"))
 		}
 	}
-	dirs = appendIf(dirs, !t.Host.facts.ClangCL, filepath.Dir(t.Host.Path)) // for the sanitizer's runtime
+	dirs = appendIf(dirs, !t.host.facts.ClangCL, filepath.Dir(t.host.Path)) // for the sanitizer's runtime
 	return existing(dirs)
 }

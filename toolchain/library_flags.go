@@ -18,7 +18,7 @@ func (t *Toolchain) libraryFromFlags(compile, link []string) Library {
 	for _, dir := range slices.Concat(p.include, p.system) {
 		// Naming one of the compiler's own folders would break the #include_next of its C++ library.
 		isDir := func(own string) bool { return filepath.Clean(own) == filepath.Clean(dir) }
-		if !slices.ContainsFunc(systemIncludeDirs, isDir) && !slices.ContainsFunc(t.Host.facts.IncludeDirs, isDir) {
+		if !slices.ContainsFunc(systemIncludeDirs, isDir) && !slices.ContainsFunc(t.host.facts.IncludeDirs, isDir) {
 			library.Include = lists.AppendNew(library.Include, dir)
 		}
 	}
@@ -41,7 +41,7 @@ func (t *Toolchain) libraryFromFlags(compile, link []string) Library {
 			library.DeviceFiles = appendIf(library.DeviceFiles, isArchive(file), file)
 		}
 	}
-	if t.Host.Family == MSVC {
+	if t.host.Family == MSVC {
 		rest, library.LinkFlags = slices.DeleteFunc(rest, isOnlyForGCC), microsoftLinkFlags(link)
 	} else {
 		library.LinkFlags = slices.DeleteFunc(slices.Clone(link), func(flag string) bool {
@@ -83,7 +83,7 @@ var microsoftLibraries = []string{"*.lib", "lib*.lib"}
 func (t *Toolchain) linkedFiles(flags []string) (files []string) {
 	dirs, names, rest := splitLinkFlags(flags)
 	patterns := microsoftLibraries
-	if t.Host.Family != MSVC {
+	if t.host.Family != MSVC {
 		dirs, patterns = append(dirs, systemLibDirs...), []string{"lib*.so", "lib*.a"}
 	}
 	for _, name := range names {

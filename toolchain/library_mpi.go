@@ -27,7 +27,7 @@ type mpiFacts struct {
 
 // mpiLibrary takes the flags of MPI's compiler wrapper, so that the project's own compilers can do without it.
 func (t *Toolchain) mpiLibrary(ctx context.Context) (Library, error) {
-	if t.Host.Family == MSVC {
+	if t.host.Family == MSVC {
 		return t.microsoftMPI()
 	}
 	f := t.finder
@@ -54,7 +54,7 @@ func (t *Toolchain) mpiLibrary(ctx context.Context) (Library, error) {
 	}
 	library := t.libraryFromFlags(answer.Value.Compile, answer.Value.Link)
 	// A wrapper can be installed without the headers.
-	dirs := slices.Concat(library.Include, t.Host.facts.IncludeDirs)
+	dirs := slices.Concat(library.Include, t.host.facts.IncludeDirs)
 	if _, ok := findFile(dirs, "mpi.h"); !ok {
 		return Library{}, missingMPI(fmt.Sprintf("%s is there, but mpi.h is not in %s", wrapper, strings.Join(dirs, ", ")))
 	}
@@ -72,8 +72,8 @@ func (t *Toolchain) mpiWrapper() (string, error) {
 		}
 		return path, nil
 	}
-	if strings.HasPrefix(filepath.Base(t.Host.Path), "mpi") {
-		return t.Host.Path, nil
+	if strings.HasPrefix(filepath.Base(t.host.Path), "mpi") {
+		return t.host.Path, nil
 	}
 	dirs := slices.Concat(env.Folders(), inFolders(foldersIn(env.Get("CONDA_PREFIX")), "bin"), mpiSystemDirs)
 	searched := "searched MPICXX, " + strings.Join(mpiHomes, ", ") + ", PATH, CONDA_PREFIX and " + strings.Join(mpiSystemDirs, ", ")
@@ -132,7 +132,7 @@ func (t *Toolchain) microsoftMPI() (Library, error) {
 	places := []place{
 		{"MSMPI_INC and MSMPI_LIB64", foldersIn(env.Get("MSMPI_INC")), foldersIn(env.Get("MSMPI_LIB64"))},
 		under("CONDA_PREFIX", inFolders(foldersIn(env.Get("CONDA_PREFIX")), "Library")...),
-		{"INCLUDE and LIB", t.Host.facts.SDKDirs, strings.Split(env.Get("LIB"), ";")},
+		{"INCLUDE and LIB", t.host.facts.SDKDirs, strings.Split(env.Get("LIB"), ";")},
 	}
 	if home := t.finder.choose(choice{}, mpiHomes...); home.name != "" {
 		places = slices.Insert(places, 0, under(home.origin, foldersIn(home.name)...))
@@ -141,7 +141,7 @@ func (t *Toolchain) microsoftMPI() (Library, error) {
 		for _, name := range []string{"msmpi.lib", "impi.lib"} {
 			header, hasHeader := findFile(p.include, "mpi.h")
 			if file, ok := findFile(p.lib, name); ok && hasHeader {
-				return Library{Include: without([]string{filepath.Dir(header)}, t.Host.facts.SDKDirs), Files: []string{file}}, nil
+				return Library{Include: without([]string{filepath.Dir(header)}, t.host.facts.SDKDirs), Files: []string{file}}, nil
 			}
 		}
 	}

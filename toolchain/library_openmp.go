@@ -8,13 +8,13 @@ import (
 )
 
 func (t *Toolchain) threadsLibrary() Library {
-	flags := appendIf(nil, t.Host.Family != MSVC, "-pthread")
+	flags := appendIf(nil, t.host.Family != MSVC, "-pthread")
 	return Library{HostFlags: flags, LinkFlags: flags}
 }
 
 // openMPLibrary finds the host compiler's own OpenMP. That of Clang is installed apart from it.
 func (t *Toolchain) openMPLibrary() (Library, error) {
-	host := t.Host
+	host := t.host
 	root := filepath.Dir(filepath.Dir(t.realPath(host.Path)))
 	library := Library{HostFlags: []string{"-fopenmp"}, LinkFlags: []string{"-fopenmp"}}
 	if host.Family == MSVC {

@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -97,7 +96,7 @@ func (t *Toolchain) Archive(ctx context.Context, a Archive) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
-	return t.finish(Command{Args: args, Tools: tools.identity}, besideFirst(a.Objects)), nil
+	return t.finish(Command{Args: args, Identity: identify(tools.identity, nil)}, besideFirst(a.Objects)), nil
 }
 
 // besideFirst returns the stem of the response file for a command that takes these objects.
@@ -185,21 +184,14 @@ func (t *Toolchain) findLinkTools(ctx context.Context) (*linkTools, error) {
 		return t.linkTools, nil
 	}
 	f := t.finder
-	question := slices.Concat([]string{"linker", f.options.Linker, t.Host.Path, t.Host.identity}, f.env.Only(searchVariables...), f.env.Only("PATH"))
-	answer, err := probe.Ask(f.probes, question, func() (linkTools, []string, error) { return t.dialect.probeLinkTools(ctx, f, t.Host) })
+	question := slices.Concat([]string{"linker", f.options.Linker, t.host.Path, t.host.identity}, f.env.Only(searchVariables...), f.env.Only("PATH"))
+	answer, err := probe.Ask(f.probes, question, func() (linkTools, []string, error) { return t.dialect.probeLinkTools(ctx, f, t.host) })
 	if err != nil {
 		return nil, err
 	}
 	t.linkTools = &answer.Value
 	t.linkTools.identity = answer.Identity
 	return t.linkTools, nil
-}
-
-func missingTool(ctx context.Context, what, fix string) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return &Error{Cause: fmt.Sprintf("%s was not found", what), Fix: fix}
 }
 
 // versionedProgram follows a name such as Debian's ld.lld-19 to the folder where it has its plain name.

@@ -59,10 +59,9 @@ func (t *Toolchain) DeviceLink(ctx context.Context, d DeviceLink) (Command, erro
 		}
 	}
 	return t.finish(Command{
-		Args:    slices.Concat(args, objects, t.staticLibraries(d), []string{"-o", d.Output}),
-		Scratch: d.Output + ".",
-		Tools:   t.toolkit.identity + host.identity,
-		Env:     t.finder.env.Only(slices.Concat(searchVariables, msvcVariables, nvccVariables)...),
+		Args:     slices.Concat(args, objects, t.staticLibraries(d), []string{"-o", d.Output}),
+		Identity: identify(t.toolkit.identity+host.identity, t.finder.env.Only(slices.Concat(searchVariables, msvcVariables, nvccVariables)...)),
+		litter:   litter{scratch: d.Output + "."},
 	}, d.Output+"-args"), nil
 }
 
@@ -131,10 +130,11 @@ func commonGPUs(groups []DeviceGroup) ([]gpuName, error) {
 		gpus = slices.DeleteFunc(gpus, func(gpu gpuName) bool { return !code.serves(gpu) })
 	}
 	if len(gpus) == 0 {
-		return nil, &ArchError{&Error{
+		return nil, &Error{
 			Cause: "the relocatable device code of one link has no architecture in common: " + strings.Join(offers, "; "),
 			Fix:   "give these targets the same arch, as under [cuda]",
-		}}
+			kind:  ErrArch,
+		}
 	}
 	// A link for 90a takes code for 90 too, and runs on the same GPUs.
 	return slices.DeleteFunc(slices.Clone(gpus), func(gpu gpuName) bool {

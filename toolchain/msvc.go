@@ -200,5 +200,5 @@ func (msvc) isEcho(command Command, line string) bool {
 		return filepath.Ext(file) == ".exp" && strings.Contains(line, filepath.Base(file)) && !strings.Contains(line, "LNK")
 	}
 	isName := func(arg string) bool { return line == filepath.Base(arg) }
-	return echoPattern().MatchString(line) || slices.ContainsFunc(command.fullArgs(), isName) || slices.ContainsFunc(command.Litter, announces)
+	return echoPattern().MatchString(line) || slices.ContainsFunc(command.fullArgs(), isName) || slices.ContainsFunc(command.litter.files, announces)
 }

@@ -69,20 +69,20 @@ func (msvc) archive(ctx context.Context, tools *linkTools, a Archive) ([]string,
 var inCRT = []string{"m", "c", "dl", "rt", "pthread"}
 
 func (m msvc) link(_ context.Context, t *Toolchain, tools *linkTools, l Link) (Command, error) {
-	if err := checkMicrosoftLTO(t.Host, tools, l); err != nil {
+	if err := checkMicrosoftLTO(t.host, tools, l); err != nil {
 		return Command{}, err
 	}
-	command := Command{Tools: tools.identity, Env: t.finder.env.Only("LIB", "LINK", "_LINK_")}
+	command := Command{Identity: identify(tools.identity, t.finder.env.Only("LIB", "LINK", "_LINK_"))}
 	args := []string{tools.Linker, "/NOLOGO", "/OUT:" + l.Output, "/INCREMENTAL:NO", "/Brepro"}
-	args = append(args, m.productFlags(t.Host, l)...)
+	args = append(args, m.productFlags(t.host, l)...)
 	args = appendIf(args, l.Definitions != "", "/DEF:"+l.Definitions)
 	// A program or a module that exports something gets an import library too, which nobody wants.
 	imports := l.ImportLibrary
 	if imports == "" {
 		imports = withExtension(l.Output, ".lib")
-		command.Litter = []string{imports}
+		command.litter.files = []string{imports}
 	}
-	args, command.Litter = append(args, "/IMPLIB:"+imports), append(command.Litter, withExtension(imports, ".exp"))
+	args, command.litter.files = append(args, "/IMPLIB:"+imports), append(command.litter.files, withExtension(imports, ".exp"))
 	if (l.Debug || len(l.Sanitize) > 0) && !slices.ContainsFunc(l.Flags, debugOption().MatchString) {
 		command.Byproducts = []string{withExtension(l.Output, ".pdb")}
 		// /DEBUG alone would also keep unused code in an optimised program.

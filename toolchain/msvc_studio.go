@@ -97,7 +97,7 @@ func (t *Toolchain) matchToolset(ctx context.Context) error {
 	f.studio.current = at
 	host, err := f.compiler(ctx, CXX, f.hostChoice())
 	if err == nil {
-		t.Host, t.c, t.cudaHost, t.linkTools = host, nil, nil, nil
+		t.host, t.c, t.cudaHost, t.linkTools = host, nil, nil, nil
 	}
 	return err
 }

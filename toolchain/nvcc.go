@@ -32,9 +32,9 @@ func (t *Toolchain) checkToolkit() error {
 	switch {
 	case t.toolkit == nil:
 		return &Error{Cause: "CUDA code needs a toolkit, and none was chosen", Fix: "call Toolchain.UseToolkit"}
-	case t.toolkit.facts.Windows != t.Host.facts.Windows:
+	case t.toolkit.facts.Windows != t.host.facts.Windows:
 		return &Error{
-			Cause: fmt.Sprintf("%s builds for %s, but CUDA %s in %s does not", t.Host, t.System(), t.toolkit.Version, t.toolkit.Root),
+			Cause: fmt.Sprintf("%s builds for %s, but CUDA %s in %s does not", t.host, t.System(), t.toolkit.Version, t.toolkit.Root),
 			Fix:   "nvcc builds only for the system that it runs on: build the CUDA targets there, or choose another compiler",
 		}
 	}
@@ -88,7 +88,7 @@ func (t *Toolchain) cudaRecipe(ctx context.Context, _ Language, s *Settings) (*R
 	searched.include = append(searched.include, t.toolkit.facts.Include...)
 	searched.system = append(searched.system, t.toolkit.facts.SystemInclude...)
 	return &Recipe{
-		Note: note, toolchain: t, compiler: host, language: CUDA, start: start, device: d, variables: variables,
+		note: note, toolchain: t, compiler: host, language: CUDA, start: start, device: d, variables: variables,
 		tools:  t.toolkit.identity + host.identity,
 		env:    append(t.finder.env.Only(slices.Concat(t.dialect.compileVariables(), nvccVariables)...), variables...),
 		search: t.search(host, CUDA, &searched),
@@ -137,7 +137,7 @@ func (r *Recipe) completeCUDA(command *Command, source, object string) error {
 	args = appendIf(args, !r.reach.located, "-Xcudafe=--orig_src_path_name,"+name, "-Xcicc=--orig_src_path_name,"+name)
 	args = appendIf(args, filepath.Ext(source) != ".cu", "-x", "cu")
 	args = append(args, "-MD", "-MF", depfileOf(object), "-"+cmp.Or(string(r.device.image), "c"), operand(source), "-o", object)
-	command.Args = args
+	command.Args, command.litter.always = args, r.device.lto && !r.reach.sideOutputs
 	return nil
 }
 
@@ -168,9 +168,6 @@ func (t *Toolchain) wrapSource(source, dir string) (File, error) {
 	name := sha256.Sum256([]byte(text))
 	return File{Path: filepath.Join(dir, fmt.Sprintf("%x.cu", name[:12])), Text: text}, nil
 }
-
-// Litters reports whether even a compile that succeeds leaves files under its Scratch that nobody asked for.
-func (r *Recipe) Litters() bool { return r.device != nil && r.device.lto && !r.reach.sideOutputs }
 
 // nvccSearchFlags is dialect.searchFlags for nvcc's own spellings.
 func nvccSearchFlags(flags []string, into *preprocessor) []string {

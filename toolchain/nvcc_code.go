@@ -55,17 +55,6 @@ func (c deviceCode) serves(gpu gpuName) bool {
 		slices.ContainsFunc(c.ptx, fits)
 }
 
-// An ArchError says that the toolkit cannot compile for an architecture.
-type ArchError struct {
-	Err *Error
-}
-
-// Error returns the cause and the fix on one line.
-func (e *ArchError) Error() string { return e.Err.Error() }
-
-// Unwrap returns Err.
-func (e *ArchError) Unwrap() error { return e.Err }
-
 // deviceCode expands a list of architectures. The note says what "native" stood for, if that is a surprise.
 func (t *Toolchain) deviceCode(ctx context.Context, archs []Arch) (code deviceCode, note string, err error) {
 	if len(archs) == 0 {
@@ -126,7 +115,7 @@ func (k *Toolkit) unsupported(gpu gpuName) error {
 	case gpu.number > k.gpus[len(k.gpus)-1].number:
 		fix += fmt.Sprintf(`, or a newer toolkit: [cuda] version = ">%d.%d"`, k.Version.Major, k.Version.Minor)
 	}
-	return &ArchError{&Error{Cause: fmt.Sprintf("CUDA %s cannot compile for the architecture sm_%s", k.Version, gpu), Fix: fix}}
+	return &Error{Cause: fmt.Sprintf("CUDA %s cannot compile for the architecture sm_%s", k.Version, gpu), Fix: fix, kind: ErrArch}
 }
 
 // nativeCode is what "native" stands for.
@@ -167,3 +156,6 @@ func (t *Toolchain) nativeCode(ctx context.Context) (*nativeCode, error) {
 	t.native = native
 	return native, nil
 }
+
+// count returns the number of architectures that are compiled for.
+func (c deviceCode) count() int { return len(sortedGPUs(slices.Concat(c.machine, c.ptx))) }

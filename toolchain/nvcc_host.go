@@ -12,7 +12,7 @@ func (t *Toolchain) nvccHost(ctx context.Context) (host *Compiler, err error) {
 	if t.cudaHost != nil {
 		return t.cudaHost, nil
 	}
-	host = t.Host
+	host = t.host
 	if wanted := t.finder.choose(choice{}, "CUDAHOSTCXX"); wanted.name != "" {
 		if host, err = t.companion(ctx, CXX, wanted); err != nil {
 			return nil, err

@@ -34,10 +34,11 @@ func (c deviceCode) within(format ImageFormat) (deviceCode, error) {
 	case format != Cubin:
 		return c, nil
 	case len(c.machine) != 1:
-		return c, &ArchError{&Error{
+		return c, &Error{
 			Cause: fmt.Sprintf("a cubin holds machine code for one architecture, but arch gives it for %d: %s", len(c.machine), joinGPUs(all)),
 			Fix:   fmt.Sprintf(`give this target arch = ["%s"], or format = "fatbin", which holds several`, all[0]),
-		}}
+			kind:  ErrArch,
+		}
 	}
 	return deviceCode{machine: c.machine}, nil
 }

@@ -67,14 +67,14 @@ func (t *Toolchain) pybind11Dirs(py *interpreter, found packageDirs) []string {
 	for _, root := range []string{found.Pybind11, found.Torch, py.Prefix, filepath.Join(py.Prefix, "Library")} {
 		dirs = appendIf(dirs, root != "", filepath.Join(root, "include"))
 	}
-	return lists.AppendNew(dirs, t.Host.facts.IncludeDirs...)
+	return lists.AppendNew(dirs, t.host.facts.IncludeDirs...)
 }
 
 // folderOf returns the first folder that has a header, or nothing if the compiler searches that by itself.
 func (t *Toolchain) folderOf(header string, dirs []string) (include []string, ok bool) {
 	for i := range dirs {
 		if _, ok := findFile(dirs[i:i+1], header); ok {
-			return without(dirs[i:i+1], slices.Concat(systemIncludeDirs, t.Host.facts.IncludeDirs)), true
+			return without(dirs[i:i+1], slices.Concat(systemIncludeDirs, t.host.facts.IncludeDirs)), true
 		}
 	}
 	return nil, false

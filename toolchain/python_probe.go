@@ -62,7 +62,7 @@ var (
 func (t *Toolchain) findPython(ctx context.Context) (*interpreter, error) {
 	if t.python == nil {
 		t.python = &interpreter{finder: t.finder}
-		t.python.err = t.python.find(ctx, t.Host)
+		t.python.err = t.python.find(ctx, t.host)
 	}
 	return t.python, t.python.err
 }

@@ -159,7 +159,7 @@ func (t *Toolchain) probeQt(ctx context.Context, qmake string) (*qtInstallation,
 	case q.version.Major < 5:
 		return nil, fmt.Errorf("%s is no qmake of Qt 5 or later", qmake)
 	case !strings.Contains(q.Spec, platform):
-		return nil, fmt.Errorf("%s is for %s, which does not go with %s", q, q.Spec, t.Host)
+		return nil, fmt.Errorf("%s is for %s, which does not go with %s", q, q.Spec, t.host)
 	}
 	return q, nil
 }

@@ -13,7 +13,7 @@ import (
 type QtTools struct {
 	macros        Command
 	toolchain     *Toolchain
-	identity      string
+	identity      Identity
 	moc, uic, rcc []string
 	search        includes.Search
 }
@@ -27,16 +27,16 @@ func (t *Toolchain) QtTools(ctx context.Context, s Settings, macros string) (*Qt
 	p := preprocessorOf(CXX, &s)
 	otherFlags := t.dialect.searchFlags(s.CXXFlags, p)
 	tools := &QtTools{
-		toolchain: t, identity: q.identity, search: includes.Search{Angle: slices.Concat(p.quote, p.include, p.system, p.after)},
+		toolchain: t, identity: identify(q.identity, nil), search: includes.Search{Angle: slices.Concat(p.quote, p.include, p.system, p.after)},
 		moc: []string{t.finder.qtTool(q.Installation, "moc"), "--no-notes"},
 		uic: []string{t.finder.qtTool(q.Installation, "uic")},
 		rcc: []string{t.finder.qtTool(q.Installation, "rcc")},
 	}
-	if t.Host.Family == MSVC {
-		tools.moc = append(tools.moc, "--compiler-flavor=msvc", "-D_WIN32", "-D_WIN64", fmt.Sprintf("-D_MSC_VER=%d", microsoftVersion(t.Host)))
+	if t.host.Family == MSVC {
+		tools.moc = append(tools.moc, "--compiler-flavor=msvc", "-D_WIN32", "-D_WIN64", fmt.Sprintf("-D_MSC_VER=%d", microsoftVersion(t.host)))
 	} else {
-		args := slices.Concat(appendIf([]string{t.Host.Path}, p.std != "", "-std="+p.std), t.dialect.hostFlags(t.Host, &s), otherFlags)
-		tools.macros = Command{Args: append(args, "-w", "-x", "c++", "-E", "-dM", os.DevNull, "-o", macros), Tools: t.Host.identity}
+		args := slices.Concat(appendIf([]string{t.host.Path}, p.std != "", "-std="+p.std), t.dialect.hostFlags(t.host, &s), otherFlags)
+		tools.macros = Command{Args: append(args, "-w", "-x", "c++", "-E", "-dM", os.DevNull, "-o", macros), Identity: identify(t.host.identity, nil)}
 		tools.moc = append(tools.moc, "--include", t.abs(macros)) // moc would take a relative path to start at its input
 	}
 	// moc takes all its -U after all its -D.
@@ -60,7 +60,7 @@ func microsoftVersion(c *Compiler) int {
 }
 
 func (q *QtTools) command(start []string, input, output string, options ...string) Command {
-	return Command{Args: slices.Concat(start, options, []string{"-o", output, operand(input)}), Tools: q.identity}
+	return Command{Args: slices.Concat(start, options, []string{"-o", output, operand(input)}), Identity: q.identity}
 }
 
 // Macros writes the compiler's predefined macros for moc. It has no Args if moc needs no such file.
@@ -85,5 +85,5 @@ func (q *QtTools) Uic(form, output string) Command { return q.command(q.uic, for
 
 // Rcc turns a collection of resources into C++, which Q_INIT_RESOURCE knows by name.
 func (q *QtTools) Rcc(collection, output, name string) Command {
-	return q.command(q.rcc, collection, output, "--name", name)
+	return q.command(q.rcc, collection, output, "--name", name, "--format-version", "1") // later ones hold the files' times
 }

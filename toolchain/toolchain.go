@@ -1,8 +1,8 @@
 // Package toolchain finds or installs compilers and CUDA toolkits, and turns settings into their command lines.
 // It runs no build step, and knows nothing of manifests or graphs.
 //
-// A [Finder] finds a [Toolchain], and a [Toolkit] for it. The Toolchain makes a [Recipe] for each way of compiling, and
-// a [Command] for each archive and link. Running the commands is left to the caller.
+// A [Finder] finds a [Toolchain], and a [Toolkit] for it. The Toolchain makes a [Recipe] for each way of compiling, which
+// makes a [Compile] for each source, and a [Command] for each archive and link. Running the commands is left to the caller.
 package toolchain
 
 import (
@@ -15,8 +15,7 @@ import (
 
 // A Toolchain is the tools of one build. Neither it nor its recipes can make commands concurrently.
 type Toolchain struct {
-	Host *Compiler // compiles C++, links, and is nvcc's host compiler
-
+	host     *Compiler
 	toolkit  *Toolkit
 	crt      CRT
 	finder   *Finder
@@ -42,7 +41,7 @@ func (f *Finder) Toolchain(ctx context.Context) (*Toolchain, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Toolchain{Host: host, finder: f, realDirs: map[string]string{}, tracer: &includes.Tracer{Dir: f.options.Dir}}
+	t := &Toolchain{host: host, finder: f, realDirs: map[string]string{}, tracer: &includes.Tracer{Dir: f.options.Dir}}
 	t.dialect = host.Family.dialect(&t.crt)
 	return t, nil
 }
@@ -52,6 +51,9 @@ func (t *Toolchain) System() string { return t.dialect.system() }
 
 // Env returns the environment that the commands must run in: that of the Options, and Visual Studio's if it was found.
 func (t *Toolchain) Env() []string { return slices.Clone(t.finder.env) }
+
+// Host returns the compiler that compiles C++, links, and is nvcc's host compiler.
+func (t *Toolchain) Host() *Compiler { return t.host }
 
 // Toolkit returns the CUDA toolkit in use, or nil.
 func (t *Toolchain) Toolkit() *Toolkit { return t.toolkit }

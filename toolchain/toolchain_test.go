@@ -81,13 +81,13 @@ func TestProbesAreCachedUntilTheCompilerChanges(t *testing.T) {
 		return len(text)
 	}
 	writeScript(t, o.CXX, `echo >>"$0.runs"; exec g++ "$@"`)
-	first := find(t, o).Host
+	first := find(t, o).Host()
 	probed := runs()
-	if again := find(t, o).Host; runs() != probed || again.identity != first.identity || first.Family != GCC {
+	if again := find(t, o).Host(); runs() != probed || again.identity != first.identity || first.Family != GCC {
 		t.Errorf("%d more runs for %s", runs()-probed, again)
 	}
 	writeScript(t, o.CXX, `exec `+testenv.Tool(t, "clang++-19")+` "$@"`)
-	if replaced := find(t, o).Host; replaced.Family != Clang || replaced.Version.Major != 19 || replaced.identity == first.identity {
+	if replaced := find(t, o).Host(); replaced.Family != Clang || replaced.Version.Major != 19 || replaced.identity == first.identity {
 		t.Errorf("after the change: %s", replaced)
 	}
 }
@@ -182,10 +182,10 @@ func TestOddFoldersStayTextAndTheirHeadersAreTracked(t *testing.T) {
 	})
 	recipe, err := find(t, o).Recipe(t.Context(), CUDA, Settings{Include: []string{include}})
 	must(t, err)
-	command, err := recipe.Command("a,'b.cu", "a.o")
+	compile, err := recipe.Compile("a,'b.cu", "a.o")
 	must(t, err)
-	run(t, o.Dir, command)
-	inputs, err := recipe.Inputs("a,'b.cu", "a.o")
+	run(t, o.Dir, compile.Command)
+	inputs, err := compile.Inputs()
 	must(t, err)
 	for _, want := range []string{include + "/h.h", include + "/g.h", o.Dir + "/own.h"} {
 		if !slices.Contains(inputs.Read, want) {

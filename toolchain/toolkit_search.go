@@ -19,9 +19,6 @@ type ToolkitNeed struct {
 	Libraries []string // from CUDALibraries
 }
 
-// ErrNoToolkit is in the error for a ToolkitNeed that installing a toolkit would meet.
-var ErrNoToolkit = errors.New("no suitable CUDA toolkit")
-
 const (
 	originExplicit  = "CUDACXX"
 	originInstalled = "cudabuild"
@@ -126,10 +123,11 @@ func (f *Finder) Toolkit(ctx context.Context, need ToolkitNeed) (*Toolkit, error
 	if version := need.Version.String(); version != "" {
 		cause = "no CUDA toolkit of version " + version + " was found"
 	}
-	return nil, errors.Join(ErrNoToolkit, &Error{
+	return nil, &Error{
 		Cause: fmt.Sprintf("%s (%s)", cause, strings.Join(refused, "; ")),
 		Fix:   "run `cudabuild toolkit install`, or set install = true under [cuda], or set CUDA_HOME to a toolkit",
-	})
+		kind:  ErrNoToolkit,
+	}
 }
 
 // chosen tells the user if the toolkit is not the one that the environment points to.
