@@ -150,7 +150,7 @@ func (p *Project) planGoals(ctx context.Context, o Request, pick goalPicker) (*p
 // execute runs the plan's goals. If follow is not nil, it sees the workspace and may add to the options first.
 func (pl *plan) execute(ctx context.Context, r *reporter, follow func(*graph.Workspace, *graph.RunOptions)) (*Summary, error) {
 	p, o := pl.project, pl.options
-	run := graph.RunOptions{Goals: pl.goals, Jobs: o.Jobs, KeepGoing: o.KeepGoing, DryRun: o.DryRun, Slurm: pl.slurm(), Observe: r.observe}
+	run := graph.RunOptions{Goals: pl.goals, Jobs: o.Jobs, KeepGoing: o.KeepGoing, DryRun: o.DryRun, Executor: pl.executor(), Observe: r.observe}
 	run.Env = append(slices.Clip(pl.tools.Env()), buildingVariable+"="+p.Dir())
 	if !o.NoCache {
 		cache, err := p.buildCache(ctx)

@@ -18,8 +18,6 @@ import (
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
-const linkGuess = 200 * time.Millisecond
-
 func (pl *plan) lowerArchive(ctx context.Context, target *manifest.Target, low *lowered) error {
 	command, err := pl.tools.Archive(ctx, toolchain.Archive{Output: low.file, Objects: low.objects, LTO: usesLTO(target)})
 	if err != nil {
@@ -41,6 +39,8 @@ type linkAction struct {
 	env     []string
 	found   chan linkcheck.Files // from the check, if that has just run
 }
+
+func (a *linkAction) Estimate() graph.Cost { return graph.Cost{Time: 200 * time.Millisecond} }
 
 func (a *linkAction) Run(ctx context.Context, r *graph.Runner) (graph.Result, error) {
 	var found linkcheck.Files
@@ -87,7 +87,7 @@ func (pl *plan) addLink(target *manifest.Target, l label, command toolchain.Comm
 		check := pl.newCheckAction(target, action)
 		before = []*graph.Step{pl.add(&graph.Step{Name: check.name(), Inputs: inputs, After: pl.readAhead(target), Action: check})}
 	}
-	return before, pl.add(&graph.Step{Name: action.name(), Inputs: inputs, After: slices.Clone(before), Outputs: outputs, Action: action, Guess: linkGuess})
+	return before, pl.add(&graph.Step{Name: action.name(), Inputs: inputs, After: slices.Clone(before), Outputs: outputs, Action: action})
 }
 
 func (pl *plan) lowerLink(ctx context.Context, target *manifest.Target, low *lowered) error {

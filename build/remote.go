@@ -33,8 +33,8 @@ const (
 
 // remoteCache is a session's side of the remote cache.
 type remoteCache struct {
-	env    []string      // the whole environment, with the credentials
-	server *graph.Remote // of the running build; under Watch it serves all, so that none waits for the uploads of the last
+	env    []string           // the whole environment, with the credentials
+	server *graph.RemoteCache // of the running build; under Watch it serves all, so that none waits for the uploads of the last
 }
 
 // withoutCredentials returns the environment for all but the remote cache: for tools, tests and ${env.X}.
@@ -53,7 +53,7 @@ func (r *remoteCache) getenv(name string) string {
 }
 
 // openRemote returns nil if there is none to use.
-func (s *session) openRemote(ctx context.Context) (*graph.Remote, error) {
+func (s *session) openRemote(ctx context.Context) (*graph.RemoteCache, error) {
 	if s.options.Offline || s.remote.getenv(remoteVariable) == "" {
 		return nil, nil
 	}
@@ -62,7 +62,7 @@ func (s *session) openRemote(ctx context.Context) (*graph.Remote, error) {
 		return nil, err
 	}
 	o.Warn = func(err error) { s.emit(Event{Problem: remoteWarning(o.URL, err)}) }
-	return graph.NewRemote(ctx, o), nil
+	return graph.NewRemoteCache(ctx, o), nil
 }
 
 func remoteWarning(address *url.URL, err error) *Problem {
@@ -74,7 +74,7 @@ func remoteWarning(address *url.URL, err error) *Problem {
 }
 
 // options never quotes a variable in its errors, since any may hold a secret by mistake.
-func (r *remoteCache) options() (o graph.RemoteOptions, err error) {
+func (r *remoteCache) options() (o graph.RemoteCacheOptions, err error) {
 	if o.URL, err = parseRemoteURL(strings.TrimSpace(r.getenv(remoteVariable))); err != nil {
 		return o, err
 	}
@@ -156,7 +156,7 @@ func (d *doctor) examineRemote(ctx context.Context, s *session) {
 		d.add(topic, text+"; not asked under --offline", nil)
 		return
 	}
-	remote := graph.NewRemote(ctx, o)
+	remote := graph.NewRemoteCache(ctx, o)
 	defer remote.Close()
 	if err = remote.Check(ctx); err != nil {
 		err = remoteWarning(o.URL, err)

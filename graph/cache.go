@@ -31,16 +31,16 @@ const cacheFormat = "v1"
 type Cache struct {
 	store        *store.Store
 	limit        int64
-	remote       *Remote
+	remote       *RemoteCache
 	hits, misses atomic.Int64
 	failure      atomic.Pointer[error]
 }
 
 // CacheOptions say where a Cache is, and how large it may grow.
 type CacheOptions struct {
-	Dir    string
-	Limit  int64   // bytes
-	Remote *Remote // is asked for what the cache lacks, and offered what it has; may be nil
+	Dir    string       // a folder for the cache alone; required
+	Limit  int64        // bytes that Settle and Trim leave; 0 leaves nothing
+	Remote *RemoteCache // is asked for what the cache lacks, and offered what it has; may be nil
 }
 
 // NewCache returns a cache, and touches no file yet.
@@ -63,8 +63,8 @@ func (c *Cache) Settle() error {
 
 // CacheStats describe a Cache.
 type CacheStats struct {
-	Bytes        int64
-	Entries      int
+	Bytes        int64 // on disk
+	Entries      int   // keys, each of which may have several results
 	Hits, Misses int64 // since it was last cleared
 }
 

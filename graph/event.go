@@ -1,6 +1,9 @@
 package graph
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // Status is how far a step has come.
 type Status int
@@ -16,18 +19,28 @@ const (
 	WouldRun                  // the only status of a dry run
 )
 
+// String returns the status in lower-case words.
+func (s Status) String() string {
+	names := [...]string{Started: "started", Ran: "ran", Cached: "cached", Skipped: "skipped", Failed: "failed", Interrupted: "interrupted", WouldRun: "would run"}
+	if s < 0 || int(s) >= len(names) {
+		return "status " + strconv.Itoa(int(s))
+	}
+	return names[s]
+}
+
 // An Event reports the start or the end of a step.
 type Event struct {
 	Step     *Step
 	Status   Status
-	Reason   string // why it runs
-	Output   []byte
-	Err      error
+	Reason   string // why it runs, and how; for people, so the wording may change
+	Output   []byte // of its Result, also when that came from the cache
+	Err      error  // nil unless it failed
 	Began    time.Time
 	Duration time.Duration
 	Memory   int64   // its peak, in bytes
 	Host     string  // the node that ran it; empty for this machine
 	Stages   []Event // of the graphs that it ran
+	Retried  bool    // it or one of its stages ran out of memory, and ran again alone
 
 	Done, Total int           // steps that have ended, and steps expected to run; an unchanged output lowers Total
 	Left        time.Duration // an estimate for the rest of the build

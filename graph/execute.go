@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -32,6 +31,7 @@ type execution struct {
 	cost       Cost
 	cacheKey   *Digest // nil if the step is not cached
 	cached     bool
+	retried    bool
 }
 
 // execute calls release once the step needs no processor any more. A failure leaves no output behind.
@@ -48,9 +48,7 @@ func (b *build) execute(ctx context.Context, runner *Runner, release func(error)
 		err = e.record()
 	}
 	event := Event{Status: Ran, Output: e.result.Output, Began: began, Duration: time.Since(began), Memory: e.cost.Memory, Stages: runner.stages}
-	if e.result.Remark != "" {
-		event.Reason = "; " + e.result.Remark
-	}
+	e.explain(&event)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		event.Status = Interrupted
@@ -169,7 +167,19 @@ func (e *execution) share(entry store.ID) {
 	}
 }
 
-const retriedRemark = "it was killed for lack of memory, and ran again alone"
+// explain gives an event the end of its reason.
+func (e *execution) explain(event *Event) {
+	const retried = "it was killed for lack of memory, and ran again alone"
+	if e.result.Remark != "" {
+		event.Reason = "; " + e.result.Remark
+	}
+	event.Retried = e.retried || slices.ContainsFunc(event.Stages, func(stage Event) bool { return stage.Retried })
+	if e.retried {
+		event.Reason += "; " + retried
+	} else if event.Retried {
+		event.Reason += "; a part of " + retried
+	}
+}
 
 func (e *execution) run(ctx context.Context) (err error) {
 	r := e.runner
@@ -177,14 +187,11 @@ func (e *execution) run(ctx context.Context) (err error) {
 	e.result, began, err = e.runAction(ctx)
 	// Without a slot it ran a graph, whose step has had its second chance.
 	if errors.Is(err, ErrOutOfMemory) && len(r.slots) > 0 {
-		if err = cmp.Or(e.remove(e.job.Outputs), r.acquire(ctx, true)); err == nil {
+		if err = cmp.Or(e.remove(slices.Concat(e.job.Outputs, e.result.Wrote)), r.acquire(ctx, true)); err == nil {
 			began = time.Now()
 			e.result, err = e.job.Action.Run(ctx, r)
-			e.result.Remark = retriedRemark
+			e.retried = true
 		}
-	}
-	if slices.ContainsFunc(r.stages, func(stage Event) bool { return strings.HasSuffix(stage.Reason, retriedRemark) }) {
-		e.result.Remark = "a part of " + retriedRemark
 	}
 	e.cost = Cost{time.Since(began), r.peak}
 	if len(r.stages) > 0 && len(r.slots) == 0 {

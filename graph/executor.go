@@ -9,19 +9,32 @@ import (
 	"github.com/cudabuild/cudabuild/graph/internal/slurm"
 )
 
-// A Portable action may run its processes on another machine that has the same files. They must leave Stdout nil.
-type Portable interface {
-	Action
-	// Probes returns commands whose program and output must be the same there as here. With false, it must run here.
-	Probes() ([][]string, bool)
+// An Executor runs the processes of Portable actions on other machines. Only this package has any: see [Slurm].
+type Executor interface {
+	// loop takes the place of the build's own.
+	loop(context.Context, *build) error
 }
 
-// Slurm runs Portable actions on a cluster: in the allocation that SLURM_JOB_ID names, or else in one that is taken when
-// the first of them misses the cache, and is released as the build ends. RunOptions.Jobs then limits those, and other
-// steps get at most one slot for each processor. An action that fails on a node runs again here.
+// A Portable action may run its processes on another machine. Its result counts only if its inputs, all that it read
+// and its outputs have the same content there as here.
+type Portable interface {
+	Action
+	// Requirements says what else that machine must have. With false, this action is not portable after all.
+	Requirements() (Requirements, bool)
+}
+
+// Requirements are what a Portable action asks of another machine.
+type Requirements struct {
+	// Probes must print the same there as here. Each names its program by a path, and that file must be the same too.
+	Probes []Process
+}
+
+// Slurm is the Executor for a cluster. It works in the allocation that SLURM_JOB_ID names, or else in one that is taken
+// when the first Portable action misses the cache, and is released as the build ends. RunOptions.Jobs then limits those
+// actions, and other steps get at most one slot for each processor. An action that fails on a node runs again here.
 type Slurm struct {
-	// Note tells of a wait in the queue, and Warn of trouble with a node. They may be nil, and are called on any goroutine.
-	Note, Warn func(string)
+	Queued func(job string) // is told that the allocation has to wait, on any goroutine; may be nil
+	Warn   func(error)      // is told of the first fault of each kind that the build gets round, on any goroutine; may be nil
 }
 
 // A cluster is one build's use of Slurm.
@@ -36,8 +49,8 @@ type cluster struct {
 	allocation *slurm.Allocation
 }
 
-// loopWithSlurm is loop for a build that may use a cluster. Failing to get an allocation ends it.
-func (b *build) loopWithSlurm(ctx context.Context) error {
+// loop ends the build if it fails to get an allocation.
+func (s Slurm) loop(ctx context.Context, b *build) error {
 	b.pool.update(func() { b.pool.slots = min(b.pool.slots, runtime.GOMAXPROCS(0)) })
 	var tasks []slurm.Task
 	for _, j := range b.jobs {
@@ -50,7 +63,7 @@ func (b *build) loopWithSlurm(ctx context.Context) error {
 		return b.loop(ctx)
 	}
 	inner, cancel := context.WithCancelCause(ctx)
-	c := &cluster{Slurm: *b.Slurm, seats: &pool{slots: b.pool.slots}, opened: make(chan struct{})}
+	c := &cluster{Slurm: s, seats: &pool{slots: b.pool.slots}, opened: make(chan struct{})}
 	c.open = func() {
 		defer close(c.opened)
 		if err := c.allocate(inner, slurm.Options{Env: b.Env, Tasks: tasks, Jobs: max(b.Jobs, 0)}); err != nil {
@@ -70,15 +83,15 @@ func (b *build) loopWithSlurm(ctx context.Context) error {
 func isPortable(action Action) bool {
 	portable, ok := action.(Portable)
 	if ok {
-		_, ok = portable.Probes()
+		_, ok = portable.Requirements()
 	}
 	return ok
 }
 
 func (c *cluster) allocate(ctx context.Context, o slurm.Options) (err error) {
 	o.Queued = func(job string) {
-		if c.Note != nil {
-			c.Note("waiting in Slurm's queue, as job " + job)
+		if c.Queued != nil {
+			c.Queued(job)
 		}
 	}
 	if c.allocation, err = slurm.Open(ctx, o); err != nil {
@@ -113,9 +126,9 @@ func (c *cluster) take(ctx context.Context, memory slurm.Megabytes) *slurm.Seat 
 }
 
 // warn tells of each kind of trouble once, since it often strikes all nodes alike.
-func (c *cluster) warn(kind error, text string) {
+func (c *cluster) warn(kind, err error) {
 	if _, told := c.warned.LoadOrStore(kind, true); !told && c.Warn != nil {
-		c.Warn(text)
+		c.Warn(err)
 	}
 }
 

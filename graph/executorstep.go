@@ -42,7 +42,7 @@ func (e *execution) runAction(ctx context.Context) (result Result, began time.Ti
 	case there.host == "":
 	case err == nil:
 		said, _, _ := bytes.Cut(there.result.Output, []byte("\n"))
-		e.cluster.warn(errOnlyThere, fmt.Sprintf("%s failed on node %s but succeeds here: %s", e.job.Name, there.host, cmp.Or(string(said), there.err.Error())))
+		e.cluster.warn(errOnlyThere, fmt.Errorf("%s failed on node %s but succeeds here: %s", e.job.Name, there.host, cmp.Or(string(said), there.err.Error())))
 	case bytes.Equal(result.Output, there.result.Output):
 		r.host = there.host
 	}
@@ -86,7 +86,7 @@ func (e *execution) dropIfAtFault(ctx context.Context, seat *slurm.Seat, err err
 		if errors.Is(err, fault) && ctx.Err() == nil {
 			// A file that was edited meanwhile is not the node's fault.
 			if !errors.Is(err, errEdited) {
-				e.cluster.warn(fault, fmt.Sprintf("Slurm node %s %v; its steps go to other nodes, or else run here", seat.Name, err))
+				e.cluster.warn(fault, fmt.Errorf("the Slurm node %s %w; its steps go to other nodes, or else run here", seat.Name, err))
 				e.cluster.allocation.Drop(seat.Node)
 			}
 			return true
@@ -100,11 +100,11 @@ var errEdited = errors.New("an input changed meanwhile")
 // runOn trusts a node only if it has our tools, has read what we would have, and has written what we now see.
 func (e *execution) runOn(ctx context.Context, seat *slurm.Seat) attempt {
 	r, a := e.runner, attempt{host: seat.Name}
-	probes, _ := e.job.Action.(Portable).Probes()
+	required, _ := e.job.Action.(Portable).Requirements()
 	var programs []string
-	for _, probe := range probes {
-		programs = append(programs, probe[0])
-		if a.err = seat.CompareOutput(ctx, r.program(Process{Args: probe})); a.err != nil {
+	for _, probe := range required.Probes {
+		programs = append(programs, probe.Args[0])
+		if a.err = seat.CompareOutput(ctx, r.program(probe)); a.err != nil {
 			return a
 		}
 	}

@@ -1,5 +1,11 @@
 // Package graph runs steps that turn files into files: in parallel, and only when the content of what they read has
 // changed. It knows nothing of compilers.
+//
+// Describe each [Step] with its files and an [Action], connect them with [New], [Open] a [Workspace] and call
+// [Workspace.Run]. An action gains more by having more methods: an [Estimator] is scheduled well from its first run,
+// a [Cacheable] one is spared by a [Cache], and a [Portable] one may be run by an [Executor].
+//
+// Structs and statuses may gain members, so name the fields in literals. Interfaces that you implement gain none.
 package graph
 
 import (
@@ -21,16 +27,17 @@ type Step struct {
 	Inputs  []string // a change of content reruns the step; the steps that make them run first
 	After   []*Step  // these must succeed first, and rerun it only once it has read their outputs
 	Outputs []string // removed before the action runs, and again if it fails
-	Action  Action
-	Guess   time.Duration // how long it may take, until that has been measured, if its action is no Estimator
-	Always  bool          // it is never up to date
-	MayFail bool          // its failure stops only the steps that need it
-	Quiet   bool          // it is housekeeping: it starts first, is not counted, and has no Event unless it fails
+	Action  Action   // required
+	Always  bool     // it is never up to date
+	MayFail bool     // its failure stops only the steps that need it
+	Quiet   bool     // it is housekeeping: it starts first, is not counted, and has no Event unless it fails
 }
 
 // An Action is a step's work: a process or Go code.
 type Action interface {
+	// Key is called in every build, on any goroutine, and must be quick.
 	Key() Key
+	// Run writes the step's outputs, whose folders exist. It may be called more than once in a build.
 	Run(context.Context, *Runner) (Result, error)
 }
 
@@ -48,7 +55,9 @@ type Estimator interface {
 
 // A Key stands for all but file content that decides an action's outputs. It has parts so that a rerun can be explained.
 type Key struct {
-	Command, Tools, Environment Digest
+	Command     Digest // what it does, such as its arguments
+	Tools       Digest // the programs that do it
+	Environment Digest // the variables that they heed
 }
 
 // A Result is what an action learnt while it ran. It counts even when the action fails.
@@ -80,7 +89,7 @@ func Hash(lists ...[]string) Digest {
 	return sha256.Sum256(buffer)
 }
 
-// A Graph is a set of steps with no cycle. It never changes, so it can serve many builds.
+// A Graph is a set of steps with no cycle. It never changes, so it can serve many builds. The zero Graph is empty.
 type Graph struct {
 	nodes  []*node // each after all that it waits for
 	byStep map[*Step]*node
@@ -94,11 +103,14 @@ type node struct {
 	needs     []*node // producers, then After
 }
 
-// New connects steps through their files.
+// New connects steps through their files, whose paths must be spelt alike in all of them.
 func New(steps []*Step) (*Graph, error) {
 	g := &Graph{byStep: make(map[*Step]*node, len(steps)), makers: make(map[string]*node, len(steps))}
 	names := make(map[string]bool, len(steps))
-	for _, step := range steps {
+	for i, step := range steps {
+		if step == nil || step.Action == nil {
+			return nil, fmt.Errorf("step %d of %d has no action", i+1, len(steps))
+		}
 		if names[step.Name] {
 			return nil, fmt.Errorf("two steps are named %q", step.Name)
 		}

@@ -19,11 +19,16 @@ import (
 
 // fake is an action made of a function.
 type fake struct {
-	key Key
-	run func(context.Context, *Runner) (Result, error)
+	key  Key
+	cost Cost
+	run  func(context.Context, *Runner) (Result, error)
 }
 
 func (f *fake) Key() Key { return f.key }
+
+func (f *fake) Estimate() Cost { return f.cost }
+
+func guess(step *Step) *time.Duration { return &step.Action.(*fake).cost.Time }
 
 func (f *fake) Run(ctx context.Context, r *Runner) (Result, error) { return f.run(ctx, r) }
 
@@ -203,7 +208,7 @@ func TestEditDuringStepIsNotRecorded(t *testing.T) {
 func TestFailure(t *testing.T) {
 	for _, keepGoing := range []bool{false, true} {
 		bad := then(join("bad.o", "a"), func(context.Context) error { return errors.New("no") })
-		bad.Guess = time.Hour
+		*guess(bad) = time.Hour
 		p := newProject(t, join("good.o", "a"), bad, join("app", "bad.o"))
 		p.options = RunOptions{Jobs: 1, KeepGoing: keepGoing}
 		p.write("a", "1")
@@ -253,7 +258,7 @@ func TestJobsAreFilledAndNotExceeded(t *testing.T) {
 
 func TestLongestChainStartsFirst(t *testing.T) {
 	short, start, end := join("short"), join("start"), join("end", "start")
-	short.Guess, start.Guess, end.Guess = 3, 2, 2
+	*guess(short), *guess(start), *guess(end) = 3, 2, 2
 	p := newProject(t, short, start, end)
 	p.options.Jobs = 1
 	var order []string

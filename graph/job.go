@@ -79,8 +79,6 @@ func (b *build) prioritize(g *Graph) {
 			j.expected = Cost{record.Duration, record.Memory}
 		} else if estimator, ok := j.Action.(Estimator); ok {
 			j.expected = estimator.Estimate()
-		} else {
-			j.expected.Time = j.Guess
 		}
 	})
 	for _, j := range slices.Backward(b.jobs) {

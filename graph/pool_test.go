@@ -93,7 +93,7 @@ func TestStepOutOfMemoryRunsAgainAlone(t *testing.T) {
 	testenv.Tool(t, "sleep")
 	var c crowd
 	var company []int32
-	p := newProject(t, &Step{Name: "heavy", Guess: 1, Action: &fake{run: func(context.Context, *Runner) (Result, error) {
+	p := newProject(t, &Step{Name: "heavy", Action: &fake{cost: Cost{Time: 1}, run: func(context.Context, *Runner) (Result, error) {
 		if company = append(company, c.now.Load()); len(company) == 1 {
 			return Result{}, ErrOutOfMemory
 		}

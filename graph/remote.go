@@ -18,21 +18,21 @@ import (
 	"github.com/cudabuild/cudabuild/graph/internal/store"
 )
 
-// RemoteOptions say where a Remote is, and how to use it.
-type RemoteOptions struct {
-	URL           *url.URL       // the parent of ac/ and cas/
+// RemoteCacheOptions say where a RemoteCache is, and how to use it.
+type RemoteCacheOptions struct {
+	URL           *url.URL       // the parent of ac/ and cas/; required, and a user or password in it is not sent
 	Authorization string         // the value of that header, if any
 	Roots         *x509.CertPool // nil means the system's
-	ReadOnly      bool
+	ReadOnly      bool           // nothing is uploaded
 	// Timeout ends a request that makes no progress, and the other limits on waiting are multiples of it. 0 means 5 s.
 	Timeout time.Duration
 	Warn    func(error) // is told of the first fault, on any goroutine; may be nil
 }
 
-// A Remote is a server in Bazel's HTTP layout, through which the caches of many machines share their results.
+// A RemoteCache is a server in Bazel's HTTP layout, through which the caches of many machines share their results.
 // No fault of it fails a step. It is safe for concurrent use.
-type Remote struct {
-	options RemoteOptions
+type RemoteCache struct {
+	options RemoteCacheOptions
 	client  *remote.Client
 	warning sync.Once
 	memory  *semaphore.Weighted // for the outputs that are being downloaded
@@ -53,10 +53,10 @@ const (
 	timeoutsToUpload = 4 // in Close
 )
 
-// NewRemote opens no connection yet. Uploads go on in the background until the context ends, or until Close.
-func NewRemote(ctx context.Context, o RemoteOptions) *Remote {
+// NewRemoteCache opens no connection yet. Uploads go on in the background until the context ends, or until Close.
+func NewRemoteCache(ctx context.Context, o RemoteCacheOptions) *RemoteCache {
 	o.Timeout = cmp.Or(o.Timeout, 5*time.Second)
-	r := &Remote{
+	r := &RemoteCache{
 		options: o, client: remote.NewClient(o.URL, o.Authorization, o.Roots, o.Timeout),
 		memory: semaphore.NewWeighted(downloadMemory), uploaders: semaphore.NewWeighted(parallelUploads),
 	}
@@ -65,15 +65,15 @@ func NewRemote(ctx context.Context, o RemoteOptions) *Remote {
 }
 
 // Check asks the server for an entry, and returns why builds could not read from it.
-func (r *Remote) Check(ctx context.Context) error {
+func (r *RemoteCache) Check(ctx context.Context) error {
 	if _, err := r.client.GetIndex(ctx, Digest{}); !errors.Is(err, remote.ErrMissing) {
 		return err
 	}
 	return nil
 }
 
-// Close waits a bounded time for the uploads, and gives up the rest. No build may be using the Remote.
-func (r *Remote) Close() {
+// Close waits a bounded time for the uploads, and gives up the rest. No build may be using the RemoteCache.
+func (r *RemoteCache) Close() {
 	limit := timeoutsToUpload * r.options.Timeout
 	timer := time.AfterFunc(limit, func() {
 		r.warn(fmt.Errorf("uploads were given up %v after the build", limit))
@@ -86,7 +86,7 @@ func (r *Remote) Close() {
 	r.warning.Do(func() {}) // waits for one that is being given
 }
 
-func (r *Remote) warn(err error) {
+func (r *RemoteCache) warn(err error) {
 	if r.options.Warn != nil {
 		r.warning.Do(func() { r.options.Warn(err) })
 	}
@@ -103,7 +103,7 @@ func (p *pause) lasts() bool {
 }
 
 // fault warns of an error, and begins the pause unless the error concerns one entry only.
-func (r *Remote) fault(ctx context.Context, err error, p *pause) {
+func (r *RemoteCache) fault(ctx context.Context, err error, p *pause) {
 	if err == nil || ctx.Err() != nil || errors.Is(err, remote.ErrMissing) {
 		return
 	}
@@ -115,7 +115,7 @@ func (r *Remote) fault(ctx context.Context, err error, p *pause) {
 
 // offer uploads an entry of the local store in the background. Unless it was just made, the server's own is kept.
 // One that was just made is the repair of whatever the server has in its place.
-func (r *Remote) offer(c *Cache, key Digest, id store.ID, justMade bool) {
+func (r *RemoteCache) offer(c *Cache, key Digest, id store.ID, justMade bool) {
 	if r.options.ReadOnly {
 		return
 	}
@@ -136,7 +136,7 @@ func (r *Remote) offer(c *Cache, key Digest, id store.ID, justMade bool) {
 }
 
 // upload sends the index last, so that it names nothing that is not there.
-func (r *Remote) upload(ctx context.Context, local *store.Store, entry *cacheEntry, replace bool) error {
+func (r *RemoteCache) upload(ctx context.Context, local *store.Store, entry *cacheEntry, replace bool) error {
 	record := &remote.Record{
 		Key: entry.Key, Paths: entry.Paths, Digests: entry.Digests, Messages: entry.Messages, Duration: entry.Duration, Memory: entry.Memory,
 	}
@@ -171,7 +171,7 @@ func (r *Remote) upload(ctx context.Context, local *store.Store, entry *cacheEnt
 	return r.client.PutIndex(ctx, entry.Key, index.With(listed))
 }
 
-func (r *Remote) indexToExtend(ctx context.Context, key Digest) (remote.Index, error) {
+func (r *RemoteCache) indexToExtend(ctx context.Context, key Digest) (remote.Index, error) {
 	index, err := r.client.GetIndex(ctx, key)
 	if errors.Is(err, remote.ErrMissing) || errors.Is(err, remote.ErrDamaged) {
 		return nil, nil

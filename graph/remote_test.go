@@ -75,7 +75,7 @@ func (cacheable) CacheKey() (Digest, bool) { return Digest{}, true }
 // A checkout has steps that all read the header h, and a local cache of its own.
 type checkout struct {
 	*project
-	remote   RemoteOptions
+	remote   RemoteCacheOptions
 	header   string
 	warnings []string
 }
@@ -99,7 +99,7 @@ func (s *cacheServer) checkout(t *testing.T, steps int, header string) *checkout
 func (c *checkout) expect(cached int, warning string) []Event {
 	c.t.Helper()
 	c.warnings = nil
-	remote := NewRemote(context.Background(), c.remote)
+	remote := NewRemoteCache(context.Background(), c.remote)
 	c.options.Cache = NewCache(CacheOptions{Dir: c.path("cache"), Limit: 1 << 30, Remote: remote})
 	events, err := c.build(context.Background())
 	remote.Close()
@@ -327,7 +327,7 @@ func TestInterruptionEndsLookupsAndUploads(t *testing.T) {
 		s.suffer(fault(func(w http.ResponseWriter, r *http.Request) bool { cancel(); return hang(w, r) }).on(method, "/"))
 		c := s.checkout(t, 4, "1")
 		c.remote.Timeout = time.Hour
-		remote := NewRemote(ctx, c.remote)
+		remote := NewRemoteCache(ctx, c.remote)
 		c.options.Cache = NewCache(CacheOptions{Dir: c.path("cache"), Remote: remote})
 		_, _ = c.build(ctx) // it may end before the first upload
 		if remote.Close(); ctx.Err() == nil || len(c.warnings) > 0 {

@@ -17,7 +17,7 @@ import (
 // lookups are one build's questions to the remote cache. They begin when a step is due, need no job slot, and only
 // fill the local cache, from which the step takes its outputs as ever.
 type lookups struct {
-	*Remote
+	*RemoteCache
 	build    *build
 	wanted   context.Context // ends with the build, or with its patience
 	abandon  context.CancelFunc
@@ -39,7 +39,7 @@ func (b *build) beginLookups(ctx context.Context) (end func()) {
 	if b.Cache == nil || b.Cache.remote == nil || b.parent != nil {
 		return func() {}
 	}
-	l := &lookups{Remote: b.Cache.remote, build: b, turns: semaphore.NewWeighted(parallelLookups)}
+	l := &lookups{RemoteCache: b.Cache.remote, build: b, turns: semaphore.NewWeighted(parallelLookups)}
 	l.wanted, l.abandon = context.WithCancel(ctx)
 	l.patience.left = timeoutsToWait * l.options.Timeout
 	l.patience.exhausted = func() {

@@ -32,21 +32,25 @@ type Runner struct {
 // Path returns the absolute form of one of the step's paths.
 func (r *Runner) Path(path string) string { return r.build.abs(path) }
 
-// Expected returns what the step took when it last ran, or else the guess.
+// Expected returns what the step took when it last ran, or else its action's estimate.
 func (r *Runner) Expected() Cost { return r.job.expected }
 
 // A Process is a program to run. No shell is involved.
 type Process struct {
-	Args []string
+	Args []string // the program, then its arguments
 	Dir  string   // empty means the workspace's folder
 	Env  []string // added to the build's
 	// Stdout takes its standard output, which is otherwise returned with the error stream. It may be nil.
+	// A process that has one always runs on this machine.
 	Stdout io.Writer
 }
 
 // Exec runs a program and returns all that it printed. It and its children end with the context, or with this process.
 func (r *Runner) Exec(ctx context.Context, p Process) ([]byte, error) {
-	if r.seat != nil {
+	if len(p.Args) == 0 {
+		return nil, errors.New("a process has no program")
+	}
+	if r.seat != nil && p.Stdout == nil {
 		output, peak, err := r.seat.Run(ctx, r.program(p))
 		r.peak = max(r.peak, peak)
 		r.build.log.Debug("process", zap.Strings("args", p.Args), zap.String("host", r.seat.Name), zap.Int64("megabytes", int64(r.seat.Memory)), zap.Error(err))
@@ -71,12 +75,17 @@ func (r *Runner) setting(p Process) (dir string, env []string) {
 	return dir, slices.Concat(r.build.Env, []string{"PWD=" + dir}, p.Env)
 }
 
-// Elsewhere reports whether Exec runs programs on another machine.
-func (r *Runner) Elsewhere() bool { return r.seat != nil }
+// Host returns the node on which Exec runs programs, or "" for this machine.
+func (r *Runner) Host() string {
+	if r.seat == nil {
+		return ""
+	}
+	return r.seat.Name
+}
 
 // Widen takes idle job slots until the step has as many as it can use, and returns how many it has.
 func (r *Runner) Widen(usable int) int {
-	if r.Elsewhere() {
+	if r.seat != nil {
 		return 1
 	}
 	r.slots = append(r.slots, r.build.pool.spare(usable-len(r.slots), r.job.expected.Memory)...)

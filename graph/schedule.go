@@ -15,15 +15,15 @@ import (
 
 // RunOptions say what to build, and how.
 type RunOptions struct {
-	Goals     []*Step
-	Jobs      int   // steps at once; 0 means one for each processor, or as many as a parent make allows
-	Memory    int64 // bytes that the steps may use together; 0 means most of what is free
-	KeepGoing bool  // after a failure, still run what does not depend on it
-	DryRun    bool
+	Goals     []*Step     // these and all that they need; with none, nothing is built
+	Jobs      int         // steps at once; 0 means one for each processor, or as many as a parent make allows
+	Memory    int64       // bytes that the steps may use together; 0 means most of what is free
+	KeepGoing bool        // after a failure, still run what does not depend on it
+	DryRun    bool        // only report the steps that would run
 	Cache     *Cache      // may be nil
-	Slurm     *Slurm      // may be nil
+	Executor  Executor    // nil runs all on this machine
 	Env       []string    // of processes; nil means this one's
-	Observe   func(Event) // called on Run's own goroutine
+	Observe   func(Event) // called on Run's own goroutine; may be nil
 
 	// Changes, if not nil, signals that files may have changed. Run then calls Revise on its own goroutine. Unless that
 	// returns a nil graph, the build starts over with it, cancels the steps that are outdated and keeps the rest.
@@ -63,11 +63,15 @@ type message struct {
 	slots []*ticket // that it still holds
 }
 
-// Run brings the goals up to date. It returns nil, ErrFailed or the context's error, after every step has ended.
+// Run brings the goals up to date. It returns after every step has ended: nil, ErrFailed, the context's error, or why
+// the options or the Executor cannot be used. A Workspace has one Run at a time.
 func (w *Workspace) Run(ctx context.Context, g *Graph, o RunOptions) error {
 	nodes, err := g.closure(o.Goals)
 	if err != nil {
 		return err
+	}
+	if o.Changes != nil && o.Revise == nil {
+		return errors.New("the options have Changes but no Revise")
 	}
 	if o.Env == nil {
 		o.Env = os.Environ()
@@ -95,8 +99,8 @@ func (w *Workspace) Run(ctx context.Context, g *Graph, o RunOptions) error {
 	}
 	b.pool, b.Env = newPool(max(o.Jobs, 0), o.Memory, o.Env), machine.WithoutJobserver(o.Env)
 	defer b.pool.close()
-	if o.Slurm != nil {
-		return b.loopWithSlurm(ctx)
+	if o.Executor != nil {
+		return o.Executor.loop(ctx, b)
 	}
 	return b.loop(ctx)
 }
@@ -123,8 +127,12 @@ func (b *build) loop(ctx context.Context) error {
 		select {
 		case m := <-b.messages:
 			b.receive(ctx, m)
-		case <-b.Changes:
-			b.revise(ctx)
+		case _, open := <-b.Changes:
+			if open {
+				b.revise(ctx)
+			} else {
+				b.Changes = nil
+			}
 		}
 	}
 	if b.failed && ctx.Err() == nil {

@@ -15,9 +15,9 @@ import (
 
 // Options say where a Workspace is.
 type Options struct {
-	Dir   string // where relative paths start and processes run
-	State string // the file that remembers earlier builds
-	Log   *zap.Logger
+	Dir   string      // where relative paths start and processes run
+	State string      // the file that remembers earlier builds; required
+	Log   *zap.Logger // for diagnosis; may be nil
 	// Earlier may be a Workspace that is closed or has not run, which spares reading the state file if nobody has written it since.
 	Earlier *Workspace
 }
@@ -33,6 +33,9 @@ type Workspace struct {
 
 // Open reads the state file, if there is one. It writes nothing.
 func Open(o Options) (*Workspace, error) {
+	if o.State == "" {
+		return nil, errors.New("the options name no state file")
+	}
 	dir, err := filepath.Abs(o.Dir)
 	if err != nil {
 		return nil, err
