@@ -14,19 +14,19 @@ import (
 // A compileAction turns one source into an object, and reports the headers.
 type compileAction struct {
 	commandAction
-	recipe *toolchain.Recipe
-	host   *toolchain.Compiler
-	staged bool // it gives the same object either way, so this is no part of its key
+	compile *toolchain.Compile
+	host    *toolchain.Compiler
+	staged  bool // it gives the same object either way, so this is no part of its key
 }
 
 func (a *compileAction) Estimate() (cost graph.Cost) {
-	cost.Time, cost.Memory = a.recipe.Estimate(a.source)
+	cost.Time, cost.Memory = a.compile.Estimate()
 	return cost
 }
 
 func (a *compileAction) Run(ctx context.Context, r *graph.Runner) (result graph.Result, err error) {
 	var inputs toolchain.Inputs
-	staged := a.staged && !r.Elsewhere() // each stage would pay for a trip to the node
+	staged := a.staged && r.Host() == "" // each stage would pay for a trip to the node
 	if staged {
 		result.Output, inputs, err = a.runStaged(ctx, r)
 	}
@@ -34,23 +34,20 @@ func (a *compileAction) Run(ctx context.Context, r *graph.Runner) (result graph.
 		result.Remark = "not staged, since " + reason.Error()
 	}
 	if !staged || result.Remark != "" {
-		result.Output, err = a.runAs(ctx, r, a.recipe.WithThreads(a.command, r.Widen(a.recipe.Threads())))
+		result.Output, err = a.runAs(ctx, r, a.compile.ArgsFor(r.Widen(a.compile.Threads())))
 		if err == nil {
-			inputs, err = a.recipe.Inputs(a.source, a.file)
-		}
-		if a.recipe.Litters() {
-			removeScratch(r.Path(a.command.Scratch))
+			inputs, err = a.compile.Inputs()
 		}
 	}
 	if err != nil && ctx.Err() == nil {
-		inputs = a.recipe.GuessInputs(a.source)
+		inputs = a.compile.GuessInputs()
 	}
 	result.Read, result.Absent, result.Volatile = a.withoutOwnFiles(inputs.Read), inputs.Absent, inputs.Volatile
 	return result, err
 }
 
 func (a *compileAction) CacheKey() (graph.Digest, bool) {
-	essence, ok := a.recipe.Essence(a.command, a.file)
+	essence, ok := a.compile.Essence()
 	return a.cacheKey(essence), ok
 }
 
@@ -73,7 +70,7 @@ func (pl *plan) lowerCompiles(ctx context.Context, target *manifest.Target, low 
 				low.device.Recipes = append(low.device.Recipes, recipe)
 			}
 		}
-		command, err := recipe.Command(source.Path, object)
+		compile, err := recipe.Compile(source.Path, object)
 		if err != nil {
 			return placed(err, source.At)
 		}
@@ -81,7 +78,7 @@ func (pl *plan) lowerCompiles(ctx context.Context, target *manifest.Target, low 
 			low.device.Objects = append(low.device.Objects, object)
 		}
 		staged := source.Language == toolchain.CUDA && target.Image == nil && pl.staged()
-		action := &compileAction{newCommandAction(label{ActionCompile, target.Name, source.Path, object}, command), recipe, pl.tools.Host, staged}
+		action := &compileAction{newCommandAction(label{ActionCompile, target.Name, source.Path, object}, compile.Command), compile, pl.tools.Host(), staged}
 		low.compiles = append(low.compiles, action)
 		low.checked = append(low.checked, pl.add(&graph.Step{
 			Name: action.name(), Inputs: []string{source.Path}, After: low.generators, Outputs: []string{object}, Action: action,
@@ -102,7 +99,7 @@ func (pl *plan) recipe(ctx context.Context, target *manifest.Target, source mani
 		return nil, err
 	}
 	recipe, err := pl.tools.Recipe(ctx, source.Language, settings)
-	if archErr := (*toolchain.ArchError)(nil); errors.As(err, &archErr) {
+	if errors.Is(err, toolchain.ErrArch) {
 		at := source.Settings.ArchAt
 		if target.Image != nil {
 			at = cmp.Or(at, target.At) // its format may be what refuses an arch that came from elsewhere

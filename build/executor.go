@@ -2,11 +2,8 @@ package build
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/cudabuild/cudabuild/graph"
-	"github.com/cudabuild/cudabuild/toolchain"
 )
 
 // An Executor says where sources are compiled.
@@ -25,23 +22,23 @@ func (e Executor) check() error {
 	return nil
 }
 
-// slurm returns nil for a build that stays on this machine.
-func (pl *plan) slurm() *graph.Slurm {
+// executor returns nil for a build that stays on this machine.
+func (pl *plan) executor() graph.Executor {
 	if pl.options.Executor != ExecutorSlurm {
 		return nil
 	}
-	return &graph.Slurm{Note: pl.project.note, Warn: func(text string) {
-		pl.project.emit(Event{Problem: &Problem{Kind: KindSystem, Severity: SeverityWarning, Cause: text}})
-	}}
+	return graph.Slurm{
+		Queued: func(job string) { pl.project.note("waiting in Slurm's queue, as job " + job) },
+		Warn: func(err error) {
+			pl.project.emit(Event{Problem: &Problem{Kind: KindSystem, Severity: SeverityWarning, Cause: err.Error()}})
+		},
+	}
 }
 
-// Probes keeps a compile for this very processor, as by -march=native, from running on another.
-func (a *compileAction) Probes() ([][]string, bool) {
-	native := func(text string) bool { return strings.Contains(text, "=native") }
-	c := a.command
-	if slices.ContainsFunc(c.Args, native) || slices.ContainsFunc(c.Env, native) ||
-		slices.ContainsFunc(c.Files, func(f toolchain.File) bool { return native(f.Text) }) {
-		return nil, false
+// Requirements keeps a compile for this very processor, as by -march=native, from running on another.
+func (a *compileAction) Requirements() (graph.Requirements, bool) {
+	if a.compile.ForThisProcessor() {
+		return graph.Requirements{}, false
 	}
-	return [][]string{{c.Args[0], "--version"}, {a.host.Path, "--version"}}, true
+	return graph.Requirements{Probes: []graph.Process{{Args: []string{a.command.Args[0], "--version"}}, {Args: []string{a.host.Path, "--version"}}}}, true
 }
