@@ -1,8 +1,10 @@
 package build
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -22,12 +24,30 @@ type rccAction struct {
 func (a *rccAction) Run(ctx context.Context, r *graph.Runner) (graph.Result, error) {
 	found, folder := qtscan.Resources(r.Path("."), a.source)
 	result, err := a.commandAction.Run(ctx, r)
+	if err == nil {
+		err = dropComments(r.Path(a.file))
+	}
 	result.Read, result.Absent = found.Read, found.Absent
 	if folder {
 		// No file shows that another has arrived in a folder, and a step that read a missing file is never up to date.
 		result.Read, result.Remark = append(result.Read, a.file+".unknown"), "it names a whole folder, so it runs in every build"
 	}
 	return result, err
+}
+
+// dropComments removes the lines in which rcc names each file by its absolute path, so that checkouts share the object.
+func dropComments(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	kept := make([]byte, 0, len(text))
+	for line := range bytes.Lines(text) {
+		if !bytes.HasPrefix(line, []byte("  // ")) {
+			kept = append(kept, line...)
+		}
+	}
+	return os.WriteFile(path, kept, 0o666)
 }
 
 func (pl *plan) lowerResources(target *manifest.Target, low *lowered, tools *toolchain.QtTools) {
