@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"net/http"
 	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // format is part of every key and record, so that releases with different formats can share a server.
@@ -67,7 +69,7 @@ func (x Index) encode() (m message) {
 
 // decodeIndex skips other fields, since bazel-remote adds some.
 func decodeIndex(m message) (index Index, err error) {
-	ok := m.each(func(field uint64, v value) bool {
+	ok := m.each(func(field protowire.Number, v value) bool {
 		if field != resultFile {
 			return true
 		}

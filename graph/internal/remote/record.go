@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"github.com/cudabuild/cudabuild/graph/internal/store"
 )
 
@@ -127,7 +129,7 @@ func decodeRecord(m message, key [32]byte) (*Record, error) {
 	return r, nil
 }
 
-func (r *Record) take(field uint64, v value) bool {
+func (r *Record) take(field protowire.Number, v value) bool {
 	switch field {
 	case recordPath:
 		r.Paths = append(r.Paths, string(v.bytes))

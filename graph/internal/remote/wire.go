@@ -1,24 +1,20 @@
 package remote
 
 import (
-	"encoding/binary"
 	"encoding/hex"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // A message is in the wire format of Protocol Buffers.
 type message []byte
 
-const (
-	wireNumber = 0
-	wireBytes  = 2
-)
-
-func (m message) withNumber(field int, value int64) message {
-	return binary.AppendUvarint(binary.AppendUvarint(m, uint64(field<<3|wireNumber)), uint64(value))
+func (m message) withNumber(field protowire.Number, value int64) message {
+	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(value))
 }
 
-func (m message) withBytes(field int, value []byte) message {
-	return append(binary.AppendUvarint(binary.AppendUvarint(m, uint64(field<<3|wireBytes)), uint64(len(value))), value...)
+func (m message) withBytes(field protowire.Number, value []byte) message {
+	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), value)
 }
 
 // A value is a field's number or its bytes.
@@ -28,26 +24,21 @@ type value struct {
 }
 
 // each reports whether the message is well formed, and visit accepted all its fields.
-func (m message) each(visit func(field uint64, v value) bool) bool {
+func (m message) each(visit func(field protowire.Number, v value) bool) bool {
 	for len(m) > 0 {
-		tag, tagSize := binary.Uvarint(m)
-		if tagSize <= 0 {
-			return false
-		}
-		number, size := binary.Uvarint(m[tagSize:])
-		if size <= 0 {
+		field, kind, size := protowire.ConsumeField(m)
+		if size < 0 {
 			return false
 		}
 		var v value
-		switch m = m[tagSize+size:]; {
-		case tag&7 == wireNumber:
-			v.number = number
-		case tag&7 == wireBytes && number <= uint64(len(m)):
-			v.bytes, m = m[:number], m[number:]
-		default:
-			return false
+		_, _, tagSize := protowire.ConsumeTag(m)
+		switch body := m[tagSize:size]; kind {
+		case protowire.VarintType:
+			v.number, _ = protowire.ConsumeVarint(body)
+		case protowire.BytesType:
+			v.bytes, _ = protowire.ConsumeBytes(body)
 		}
-		if !visit(tag>>3, v) {
+		if m = m[size:]; !visit(field, v) {
 			return false
 		}
 	}
@@ -55,8 +46,8 @@ func (m message) each(visit func(field uint64, v value) bool) bool {
 }
 
 // field returns the last value of a field, or the zero value.
-func (m message) field(wanted uint64) (last value) {
-	m.each(func(field uint64, v value) bool {
+func (m message) field(wanted protowire.Number) (last value) {
+	m.each(func(field protowire.Number, v value) bool {
 		if field == wanted {
 			last = v
 		}
