@@ -18,6 +18,8 @@ import (
 // ErrOutOfMemory in an action's error makes the step run once more, alone.
 var ErrOutOfMemory = errors.New("out of memory")
 
+var errNoProgram = errors.New("a process has no program")
+
 // A Runner is an action's way to the outside. Its methods must not be called at the same time.
 type Runner struct {
 	build  *build
@@ -48,7 +50,7 @@ type Process struct {
 // Exec runs a program and returns all that it printed. It and its children end with the context, or with this process.
 func (r *Runner) Exec(ctx context.Context, p Process) ([]byte, error) {
 	if len(p.Args) == 0 {
-		return nil, errors.New("a process has no program")
+		return nil, errNoProgram
 	}
 	if r.seat != nil && p.Stdout == nil {
 		output, peak, err := r.seat.Run(ctx, r.program(p))
@@ -109,7 +111,7 @@ func (r *Runner) takeSlots() []*ticket {
 	return slots
 }
 
-// Run runs a graph as part of the step. Its steps share the build's job slots and cache, and are never up to date.
+// Run runs a graph as part of the step. Its steps share this machine's job slots and cache, and are never up to date.
 // It returns their events in the order of steps, and the error of the first that failed, which ends the others.
 func (r *Runner) Run(ctx context.Context, steps []*Step) ([]Event, error) {
 	g, err := New(steps)

@@ -15,7 +15,6 @@ import (
 	"github.com/cudabuild/cudabuild/internal/testenv"
 )
 
-// The controller is named localhost, which Slurm accepts on any host, so the host's own name need not resolve.
 const clusterConfiguration = `ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=%[2]d
@@ -23,8 +22,8 @@ SlurmUser=root
 SlurmdUser=root
 AuthType=auth/munge
 AuthInfo=socket=%[1]s/munge.sock
-%[5]s
-MessageTimeout=3
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+MessageTimeout=10
 StateSaveLocation=%[1]s
 SlurmdSpoolDir=%[1]s/%%n
 SlurmctldPidFile=%[1]s/controller.pid
@@ -46,8 +45,8 @@ PartitionName=closed Nodes=ALL State=DOWN
 // A cluster is a real Slurm on loopback, with the nodes n1 and n2 of two processors each.
 type cluster struct {
 	*sandbox
-	variable string // that leads Slurm's commands to it
-	daemons  map[string]*exec.Cmd
+	variables []string // that lead Slurm's commands to it
+	daemons   map[string]*exec.Cmd
 }
 
 func startCluster(t *testing.T) *cluster {
@@ -63,9 +62,9 @@ func startCluster(t *testing.T) *cluster {
 	c.must(err)
 	t.Cleanup(func() { _ = os.RemoveAll(c.dir) })
 	ports := freePorts(c.sandbox, 3)
-	c.write("slurm.conf", fmt.Sprintf(clusterConfiguration, c.dir, ports[0], ports[1], ports[2], binding()))
-	c.variable = "SLURM_CONF=" + c.path("slurm.conf")
-	c.env = append(c.env, c.variable)
+	c.write("slurm.conf", fmt.Sprintf(clusterConfiguration, c.dir, ports[0], ports[1], ports[2]))
+	c.variables = []string{"SLURM_CONF=" + c.path("slurm.conf")}
+	c.renameHost()
 	c.shell(`mkdir n1 n2; mungekey -c -k "$PWD/munge.key"`)
 	c.launch("munge", "munged", "-F", "-f", "--key-file="+c.path("munge.key"), "--socket="+c.path("munge.sock"),
 		"--pid-file="+c.path("munge.pid"), "--seed-file="+c.path("seed"))
@@ -74,16 +73,31 @@ func startCluster(t *testing.T) *cluster {
 	c.launch("n1", "slurmd", "-D", "-N", "n1")
 	c.launch("n2", "slurmd", "-D", "-N", "n2")
 	c.until("two idle nodes", func() bool { return c.ask("sinfo", "-h", "-p", "all", "-o", "%D %t") == "2 idle" })
+	c.expectLoopback(ports)
 	return c
 }
 
-// binding keeps the daemons to loopback where it can: Slurm listens either on the host's name or on every address.
-func binding() string {
-	name, _ := os.Hostname()
-	if address, err := net.ResolveIPAddr("ip4", name); err != nil || address.String() != "127.0.0.1" {
-		return ""
+// renameHost makes all programs of the cluster take this host for localhost, since Slurm listens either on the host's
+// name or on every address. Unlike a namespace, a preloaded library needs no privilege that a container may lack.
+func (c *cluster) renameHost() {
+	c.write("name.c", "#include <string.h>\nint gethostname(char *name, size_t size) { strncpy(name, \"localhost\", size); return 0; }\n")
+	c.shell("gcc -shared -fPIC name.c -o name.so")
+	c.variables = append(c.variables, "LD_PRELOAD="+c.path("name.so"))
+	c.env = append(c.env, c.variables...)
+	if said := c.ask("slurmd", "-C"); !strings.HasPrefix(said, "NodeName=localhost ") {
+		c.Fatalf("Slurm cannot be kept to loopback, since it does not take this host for localhost: %s", said)
 	}
-	return "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny"
+}
+
+// expectLoopback checks where the kernel says that the daemons listen.
+func (c *cluster) expectLoopback(ports []int) {
+	sockets, err := os.ReadFile("/proc/net/tcp")
+	c.must(err)
+	for _, port := range ports {
+		if !strings.Contains(string(sockets), fmt.Sprintf(" 0100007F:%04X 00000000:0000 0A ", port)) {
+			c.Fatalf("the daemon on port %d does not listen on 127.0.0.1 alone", port)
+		}
+	}
 }
 
 func freePorts(s *sandbox, count int) (ports []int) {
@@ -118,6 +132,11 @@ func (c *cluster) kill(name string) {
 	}
 }
 
+// giveUpAfter shortens the time for which later commands try to reach a daemon.
+func (c *cluster) giveUpAfter(seconds int) {
+	c.shell(fmt.Sprintf("sed -i 's/^MessageTimeout=.*/MessageTimeout=%d/' slurm.conf", seconds))
+}
+
 func (c *cluster) ask(program string, args ...string) string {
 	answer, _ := c.command(program, args...).Output()
 	return strings.TrimSpace(string(answer))
@@ -138,7 +157,7 @@ func (c *cluster) project(t *testing.T) *sandbox {
 		"b.c":            "int b(void) { return 0; }\n",
 		"c.c":            "int c(void) { return 0; }\n",
 	})
-	s.env = append(s.env, c.variable)
+	s.env = append(s.env, c.variables...)
 	t.Cleanup(func() {
 		if c.daemons["controller"].ProcessState == nil {
 			c.awaitEmptyQueue(s)

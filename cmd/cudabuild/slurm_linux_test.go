@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/cudabuild/cudabuild/internal/testenv"
 )
@@ -102,6 +103,7 @@ func slurmBuild(c *cluster, s *sandbox) {
 		s.Errorf("a full, an idle and a cached build took %d allocations, want 1", c.jobs()-jobs)
 	}
 	s.write("a.h", "#define A 1\n")
+	c.awaitEmptyQueue(s) // or n1 may still be busy
 	s.startOnSlurm().outcome(0).expect(s, "n1", "")
 	s.shell("! out/release/bin/app")
 }
@@ -171,21 +173,27 @@ func (s *sandbox) startStalled(args ...string) (r *running, node string, pid int
 	return r, node, pid
 }
 
-// endBy checks that a signal ends the build and its compiler on the node.
-func (s *sandbox) endBy(signal os.Signal, code int) {
+// endBy checks that a signal ends the build and its compiler on the node, and returns how long the build took to end.
+func (s *sandbox) endBy(signal os.Signal, code int) (took time.Duration) {
 	r, _, pid := s.startStalled()
+	sent := time.Now()
 	s.must(r.cmd.Process.Signal(signal))
-	if got := r.wait(); got != code {
+	got := r.wait()
+	if took = time.Since(sent); got != code {
 		s.Errorf("after %v: exit code %d, want %d", signal, got, code)
 	}
 	s.until("the compiler's end", func() bool {
 		status, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 		return err != nil || strings.Contains(string(status), ") Z ")
 	})
+	return took
 }
 
-func slurmSignals(_ *cluster, s *sandbox) {
-	s.endBy(os.Interrupt, exitInterrupted)
+func slurmSignals(c *cluster, s *sandbox) {
+	const longestWait = 3 * time.Second // after which a build leaves a slow cluster to itself
+	if took := s.endBy(os.Interrupt, exitInterrupted); took < longestWait && c.ask("squeue", "-h") != "" {
+		s.Error("the build ended before its job had left the queue")
+	}
 	s.endBy(os.Kill, -1)
 }
 
@@ -262,6 +270,7 @@ func slurmLostNode(c *cluster, s *sandbox) {
 	r, node, pid := s.startStalled()
 	s.until("the other compiles", func() bool { return len(r.lines) >= 3 })
 	keeper := stepKeeper(s, pid)
+	c.giveUpAfter(5)
 	c.kill(node)
 	signalAll(descendants(keeper), syscall.SIGKILL)
 	s.must(os.Remove(s.path("../b.c.stall")))
@@ -288,6 +297,7 @@ func stepKeeper(s *sandbox, pid int) int {
 
 func slurmNoController(c *cluster, s *sandbox) {
 	c.kill("controller")
+	c.giveUpAfter(1)
 	if o := s.startOnSlurm().outcome(exitBadInput); !strings.Contains(o.problems, "Unable to contact slurm controller") {
 		s.Errorf("%q", o.problems)
 	}

@@ -1,4 +1,4 @@
-// Package files tells what a file holds, and when that can be known without reading it.
+// Package files reads and replaces files alike on every system, and knows when a file's status proves its content.
 package files
 
 import (

@@ -71,7 +71,7 @@ func (a *Allocation) sumLine(fact fileFact) []byte {
 
 // CompareOutput returns ErrUnlike unless a program prints the same on the node as here.
 func (s *Seat) CompareOutput(ctx context.Context, p Program) error {
-	fact := strings.Join(p.Args, "\x00")
+	fact := strings.Join(slices.Concat(p.Args, []string{p.Dir}, p.Env), "\x00")
 	if _, ok := s.agreed.Load(fact); ok {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // keeper runs salloc until its own input ends, which happens however this process ends. It never signals salloc and
@@ -29,7 +30,7 @@ func (a *Allocation) hold(ctx context.Context, options []string, queued func(str
 	cmd := exec.CommandContext(ctx, "/bin/sh", slices.Concat(
 		[]string{"-c", keeper, "sh", a.paths["scancel"], "--name=" + name, a.paths["salloc"], "--job-name=" + name}, options,
 		[]string{"/bin/sh", "-c", `echo "` + grantedMark + `$SLURM_JOB_ID"; read -r _; exit 0`})...)
-	a.release = sync.OnceFunc(func() { cancel(); _ = cmd.Wait() })
+	a.release = sync.OnceFunc(func() { cancel(); _ = cmd.Wait(); a.awaitEnd() })
 	lifeline, err := cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -46,6 +47,20 @@ func (a *Allocation) hold(ctx context.Context, options []string, queued func(str
 	defer context.AfterFunc(ctx, func() { _ = said.Close() })()
 	a.job, err = awaitGrant(said, queued)
 	return err
+}
+
+// awaitEnd gives a released job a moment to leave the queue, where it is listed until its nodes have cleaned up.
+func (a *Allocation) awaitEnd() {
+	const longest, interval = 3 * time.Second, 50 * time.Millisecond
+	ctx, cancel := context.WithTimeout(context.Background(), longest)
+	defer cancel()
+	for pause := interval; a.job != ""; pause += interval {
+		details, _ := a.ask(ctx, "scontrol", "show", "job", a.job)
+		if !strings.Contains(details, "JobState=COMPLETING") && !strings.Contains(details, "JobState=RUNNING") {
+			return
+		}
+		time.Sleep(pause)
+	}
 }
 
 func awaitGrant(said io.Reader, queued func(string)) (job string, err error) {

@@ -92,6 +92,17 @@ func TestVerdict(t *testing.T) {
 	}
 }
 
+func TestALossIsExplainedByErrorsAlone(t *testing.T) {
+	const remark = "srun: cluster configuration lacks support for cpu binding\n"
+	for report, want := range map[string]string{
+		remark: "was lost (EOF)", "srun: error: Node failure on n1\n" + remark: "was lost (srun: error: Node failure on n1)",
+	} {
+		if got := verdict(report, io.EOF, "/").Error(); got != want {
+			t.Errorf("%q: %q, want %q", report, got, want)
+		}
+	}
+}
+
 func TestSeatsStayWithinTheirNodes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a := &Allocation{nodes: []*Node{{processors: 3, memory: 1000}, {processors: 1, memory: 4000}}}

@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,11 +86,17 @@ func verdict(report string, err error, dir string) error {
 	case status == killed || strings.Contains(report, "Out Of Memory") || strings.Contains(report, "xceeded memory limit"):
 		return ErrKilled
 	case err != nil || !ended:
-		return fmt.Errorf("%w (%s)", ErrLost, lastWords(report, err))
+		return fmt.Errorf("%w (%s)", ErrLost, lastWords(errorsIn(report), cmp.Or(err, errors.New("its step broke off"))))
 	case status != 0:
 		return fmt.Errorf("exit status %d", status)
 	}
 	return nil
+}
+
+// errorsIn leaves out srun's remarks, which it makes on healthy steps too.
+func errorsIn(report string) string {
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(report)), func(line string) bool { return !strings.Contains(line, "error") })
+	return strings.Join(lines, "")
 }
 
 func reported(report, mark string) (number int64, ok bool) {

@@ -103,6 +103,9 @@ func (e *execution) runOn(ctx context.Context, seat *slurm.Seat) attempt {
 	required, _ := e.job.Action.(Portable).Requirements()
 	var programs []string
 	for _, probe := range required.Probes {
+		if len(probe.Args) == 0 {
+			return attempt{err: errNoProgram}
+		}
 		programs = append(programs, probe.Args[0])
 		if a.err = seat.CompareOutput(ctx, r.program(probe)); a.err != nil {
 			return a
@@ -117,7 +120,7 @@ func (e *execution) runOn(ctx context.Context, seat *slurm.Seat) attempt {
 		return a
 	}
 	read := slices.Concat(e.job.Inputs, a.result.Read)
-	paths := slices.Concat(programs, read, e.job.Outputs)
+	paths := slices.Concat(programs, read, e.job.Outputs, a.result.Wrote)
 	for i, path := range paths {
 		paths[i] = e.abs(path)
 	}

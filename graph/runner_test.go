@@ -1,0 +1,65 @@
+package graph
+
+import (
+	"context"
+	"strings"
+	"testing"
+)
+
+func TestARetryIsAFactAndNotAText(t *testing.T) {
+	const retried = "it was killed for lack of memory, and ran again alone"
+	stage := func(failures int, remark string) *Step {
+		return &Step{Name: "stage", Action: &fake{run: func(context.Context, *Runner) (Result, error) {
+			if failures--; failures >= 0 {
+				return Result{}, ErrOutOfMemory
+			}
+			return Result{Remark: remark}, nil
+		}}}
+	}
+	around := func(inner *Step) *Step {
+		return &Step{Name: "whole", Action: &fake{run: func(ctx context.Context, r *Runner) (Result, error) {
+			_, err := r.Run(ctx, []*Step{inner})
+			return Result{Remark: "in parts"}, err
+		}}}
+	}
+	for step, want := range map[*Step]string{
+		stage(1, "its own"):          "; its own; " + retried,
+		around(around(stage(1, ""))): "; in parts; a part of " + retried,
+		around(stage(0, retried)):    "; in parts",
+	} {
+		p := newProject(t, step)
+		events, err := p.build(t.Context())
+		p.must(err)
+		if e := events[0]; e.Reason != "it has not run before"+want || e.Retried != strings.HasSuffix(want, retried) {
+			t.Errorf("retried %v, with the reason %q, want one that ends in %q", e.Retried, e.Reason, want)
+		}
+	}
+}
+
+func TestMisuseIsAnError(t *testing.T) {
+	p := newProject(t, &Step{Name: "empty", Action: &fake{run: func(ctx context.Context, r *Runner) (Result, error) {
+		_, err := r.Exec(ctx, Process{})
+		return Result{}, err
+	}}})
+	events, _ := p.build(t.Context())
+	p.options.Changes = make(chan struct{})
+	_, unrevised := p.build(t.Context())
+	_, idle := New([]*Step{{Name: "idle"}})
+	_, stateless := Open(Options{Dir: p.dir})
+	for want, err := range map[string]error{"no program": events[0].Err, "no Revise": unrevised, "no action": idle, "no state file": stateless} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestClosedChangesSignalNothing(t *testing.T) {
+	p := newProject(t, join("out"))
+	changes := make(chan struct{})
+	close(changes)
+	p.options = RunOptions{Changes: changes, Revise: func() (*Graph, []*Step) {
+		t.Error("the build was revised")
+		return nil, nil
+	}}
+	p.expect("out: it has not run before")
+}
