@@ -3,12 +3,12 @@ package manifest
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest/tomldoc"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A decoder checks a TOML tree against the keys, also where a condition will not hold, and turns it into tables.
@@ -194,10 +194,10 @@ func (d *decoder) checkWhen(when *table) {
 	}
 }
 
-var bareKey = regexp.MustCompile(`^[\w-]+$`)
+var bareKey = lazy.Regexp(`^[\w-]+$`)
 
 func dotted(header, name string) string {
-	if !bareKey.MatchString(name) {
+	if !bareKey().MatchString(name) {
 		name = strconv.Quote(name)
 	}
 	if header == "" {

@@ -2,9 +2,10 @@ package manifest
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // maxName leaves room for a prefix and suffixes within a file name's 255 bytes.
@@ -49,10 +50,10 @@ func (n namespace) claim(what string, t *table, r *report) {
 	}
 }
 
-var windowsDevice = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)`)
+var windowsDevice = lazy.Regexp(`(?i)^(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)`)
 
 func checkWindowsName(t *table, r *report) {
-	if windowsDevice.MatchString(t.name) {
+	if windowsDevice().MatchString(t.name) {
 		r.add(t.at, fmt.Sprintf("Windows keeps the name %q for a device", t.name), "choose another name")
 	}
 }

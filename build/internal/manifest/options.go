@@ -3,13 +3,13 @@ package manifest
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest/tomldoc"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // An option is an entry of [options]. Its default gives its type.
@@ -21,13 +21,13 @@ type option struct {
 	set  bool // by -D, whose text holds no variables
 }
 
-var optionName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]*$`)
+var optionName = lazy.Regexp(`^[\pL\pN_][\pL\pN_-]*$`)
 
 func (d *decoder) option(n *tomldoc.Node) {
 	o := &option{name: n.Key, kind: n.Kind, text: n.Text, at: d.file.place(n.Line)}
 	d.file.options[o.name] = o
 	switch {
-	case !optionName.MatchString(o.name):
+	case !optionName().MatchString(o.name):
 		d.report.add(o.at, fmt.Sprintf("%q cannot name an option", o.name), "use letters, digits, - and _")
 	case n.Kind == tomldoc.Table || n.Kind == tomldoc.Array || n.Kind == tomldoc.Date:
 		d.report.add(o.at, fmt.Sprintf("the default of option %s is %s", o.name, n.Kind),

@@ -3,10 +3,10 @@ package manifest
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A finder finds what a manifest's paths name, or says what is wrong with them.
@@ -117,18 +117,18 @@ func (f finder) folder(dir, written string) (string, error) {
 	return pattern.Base, err
 }
 
-var libraryFile = regexp.MustCompile(`(?i)\.(a|o|obj|lib|dll|dylib|so(\.[0-9]+)*)$`)
+var libraryFile = lazy.Regexp(`(?i)\.(a|o|obj|lib|dll|dylib|so(\.[0-9]+)*)$`)
 
 // library returns a library's name, or its file's path, which always holds a "/".
 func (f finder) library(dir, written string) (string, error) {
 	hasFolder := strings.ContainsAny(written, `/\`)
 	// The GNU linkers search for ":libx.a" by that exact name.
-	if !hasFolder && (!libraryFile.MatchString(written) || written[0] == ':') {
+	if !hasFolder && (!libraryFile().MatchString(written) || written[0] == ':') {
 		return written, nil
 	}
 	file := f.tree.Join(dir, written)
 	if _, exists := f.tree.Lookup(file); !exists && !hasFolder {
-		name := libraryFile.ReplaceAllString(written, "")
+		name := libraryFile().ReplaceAllString(written, "")
 		if !strings.EqualFold(path.Ext(written), ".lib") {
 			name = strings.TrimPrefix(name, "lib")
 		}

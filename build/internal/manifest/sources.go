@@ -227,7 +227,7 @@ func languageOf(file string, set value, named bool) (toolchain.Language, error) 
 			cause: fmt.Sprintf("%q is %s, which holds device code only, so no linker can read it", file, deviceImages[extension]),
 			fix:   "list the .cu file that it was made from, or load it at run time with the driver API",
 		}
-	case libraryFile.MatchString(file):
+	case libraryFile().MatchString(file):
 		return "", &fault{fmt.Sprintf("%q is compiled already", file), "move it from sources to libs"}
 	case chosen == "":
 		return "", &fault{

@@ -3,7 +3,6 @@ package manifest
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -127,14 +127,14 @@ func parseRange(text string) (string, error) {
 	return text, err
 }
 
-var definePattern = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\([\pL\pN_,. ]*\))?(=|$)`)
+var definePattern = lazy.Regexp(`^[\pL_][\pL\pN_]*(\([\pL\pN_,. ]*\))?(=|$)`)
 
 func parseDefine(text string) (string, error) {
-	if definePattern.MatchString(text) {
+	if definePattern().MatchString(text) {
 		return text, nil
 	}
 	fix := `write "NAME" or "NAME=VALUE", one macro to a string, with no space around the =`
-	if bare := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(text, "-D"), "/D")); definePattern.MatchString(bare) {
+	if bare := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(text, "-D"), "/D")); definePattern().MatchString(bare) {
 		fix = fmt.Sprintf("write just %q", bare)
 	}
 	return "", &fault{fmt.Sprintf("the define %q does not start with a macro's name", text), fix}

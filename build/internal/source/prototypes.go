@@ -1,9 +1,10 @@
 package source
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A Prototype is a function outside any class, as one text declares or defines it.
@@ -31,7 +32,7 @@ type Aliases map[string][]string
 func (a Aliases) Resolve(name string) string {
 	const longestChain = 16
 	for range longestChain {
-		if name == "" || strings.Contains(name, " ") || plainWord.MatchString(name) {
+		if name == "" || strings.Contains(name, " ") || plainWord().MatchString(name) {
 			return name
 		}
 		types := slices.Compact(slices.Clone(a[name]))
@@ -81,7 +82,7 @@ func ReadInterface(text string) Interface {
 	return found
 }
 
-var directive = regexp.MustCompile(`^\s*#\s*(\w+)\s*(?:"([^"]*)"|(\w*))`)
+var directive = lazy.Regexp(`^\s*#\s*(\w+)\s*(?:"([^"]*)"|(\w*))`)
 
 // readDirectives returns the lines under any #if but the include guard, and the includes elsewhere.
 func readDirectives(text string) (conditional map[int]bool, includes []string) {
@@ -95,7 +96,7 @@ func readDirectives(text string) (conditional map[int]bool, includes []string) {
 		if !strings.Contains(content, "#") {
 			continue
 		}
-		match := directive.FindStringSubmatch(content)
+		match := directive().FindStringSubmatch(content)
 		if match == nil {
 			continue
 		}
@@ -132,7 +133,7 @@ func externCLines(list []token) map[int]bool {
 	return lines
 }
 
-var plainWord = regexp.MustCompile(`^(un)?signed$|^(char|short|int|long|float|double|bool|(s?size|ptrdiff|u?int(8|16|32|64|ptr))_t)$`)
+var plainWord = lazy.Regexp(`^(un)?signed$|^(char|short|int|long|float|double|bool|(s?size|ptrdiff|u?int(8|16|32|64|ptr))_t)$`)
 
 // readParameters gives up on a list in which a comma may be anything but the end of a parameter.
 func (p *Prototype) readParameters(d Declaration) bool {
@@ -169,11 +170,11 @@ func plainType(parameter []token) string {
 			words = append(words, t.text)
 		}
 	}
-	if last := len(words) - 1; last > 0 && !plainWord.MatchString(words[last]) {
+	if last := len(words) - 1; last > 0 && !plainWord().MatchString(words[last]) {
 		words = words[:last] // its name
 	}
-	if len(words) != 1 && slices.ContainsFunc(words, func(word string) bool { return !plainWord.MatchString(word) }) ||
-		len(words) == 1 && !plainWord.MatchString(words[0]) && has(parameter, "::") {
+	if len(words) != 1 && slices.ContainsFunc(words, func(word string) bool { return !plainWord().MatchString(word) }) ||
+		len(words) == 1 && !plainWord().MatchString(words[0]) && has(parameter, "::") {
 		return ""
 	}
 	return strings.Join(words, " ")

@@ -1,10 +1,10 @@
 package ui
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A style is the parameters of a terminal's colour code.
@@ -29,17 +29,12 @@ func (p painter) paint(s style, text string) string {
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 }
 
-// The patterns are compiled on first use, since most builds print no message.
 var (
 	// escapeCode matches colour codes, and the hyperlinks that GCC puts around warning names.
-	escapeCode = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)`)
-	})
+	escapeCode = lazy.Regexp(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)`)
 	// nvccHeading matches the place and the severity in "a.cu(3): warning #177-D:" and "ptxas error   :".
-	nvccHeading = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^([^\s\x1b][^\x1b\n]*?\(\d+\):|nvcc|ptxas|nvlink|fatbinary) ` +
-			`((?:catastrophic )?error|fatal|warning)((?: #[\w-]+)? *:)`)
-	})
+	nvccHeading = lazy.Regexp(`(?m)^([^\s\x1b][^\x1b\n]*?\(\d+\):|nvcc|ptxas|nvlink|fatbinary) ` +
+		`((?:catastrophic )?error|fatal|warning)((?: #[\w-]+)? *:)`)
 )
 
 func withoutColour(text string) string {
