@@ -37,7 +37,7 @@ func commandOf(layers []*layer) *layer {
 func (r *resolver) mentionCommand(layers []*layer) {
 	l := commandOf(layers)
 	r.mentioned = nil
-	r.command(l.table, nil)
+	r.command(l.table, commandFiles{inputs: []string{""}, outputs: []string{""}})
 	l.mention(r.mentioned, l.table.get(keyCommand))
 	for _, l := range layers {
 		for i := range l.mentions {
@@ -72,11 +72,11 @@ func (r *resolver) completeGenerator(n *node) {
 	if stdout := last(whole[keyStdout]).text; stdout != "" {
 		g.Stdout = path.Join(g.OutDir, stdout)
 	}
-	lists := map[string][]string{varOutDir: {r.tree.Abs(g.OutDir)}}
+	named := commandFiles{outDir: r.tree.Abs(g.OutDir)}
 	for _, name := range r.distinctOutputs(r.outputNames(n.own[0].table)) {
 		output := path.Join(g.OutDir, name)
 		if g.Outputs = append(g.Outputs, output); output != g.Stdout {
-			lists[varOutputs] = append(lists[varOutputs], r.tree.Abs(output))
+			named.outputs = append(named.outputs, r.tree.Abs(output))
 		}
 	}
 	g.Inputs = r.inputs(n, whole[keyInputs])
@@ -85,9 +85,9 @@ func (r *resolver) completeGenerator(n *node) {
 		if input = glob.Rel(t.Dir, input); strings.ContainsAny(input[:1], "-@") {
 			input = "./" + input
 		}
-		lists[varInputs] = append(lists[varInputs], input)
+		named.inputs = append(named.inputs, input)
 	}
-	g.Command = r.command(written, lists)
+	g.Command = r.command(written, named)
 	t.Generation, t.Settings, n.exported = g, &Settings{}, []*layer{includeLayer(g.OutDir, t.At)}
 	n.setDeps(n.own)
 	if !n.faulty {
@@ -141,21 +141,40 @@ func (r *resolver) inputs(n *node, written []value) (inputs []string) {
 	return unique(inputs)
 }
 
+// commandFiles are what the commandVariables stand for in one argument.
+type commandFiles struct {
+	inputs, outputs []string
+	outDir          string
+	repeated, item  string // the list for whose items the argument is repeated, and the present one
+}
+
+func (c *commandFiles) list(variable string) ([]string, bool) {
+	switch {
+	case c == nil:
+	case variable == c.repeated:
+		return []string{c.item}, true
+	case variable == varInputs:
+		return c.inputs, true
+	case variable == varOutputs:
+		return c.outputs, true
+	case variable == varOutDir:
+		return []string{c.outDir}, true
+	}
+	return nil, false
+}
+
 // command reads a step's command. An argument that holds a list's variable is repeated for each item of the list.
-func (r *resolver) command(t *table, lists map[string][]string) (command []string) {
-	defer func() { r.local = nil }()
+func (r *resolver) command(t *table, all commandFiles) (command []string) {
+	defer func() { r.commandFiles = nil }()
 	for _, v := range t.get(keyCommand).values {
-		r.local = map[string]string{}
-		several, items := "", []string{""}
+		named, items := all, []string{""}
 		_, err := substitute(v.text, func(name string) (string, error) {
-			switch list := lists[name]; {
-			case !slices.Contains(commandVariables, name) || name == several:
-			case len(list) == 1 || lists == nil:
-				r.local[name] = strings.Join(list, "")
-			case several != "":
-				return "", &fault{fmt.Sprintf("one argument cannot hold both ${%s} and ${%s}, which are lists", several, name), "give each its own"}
+			switch list, ok := named.list(name); {
+			case !ok || len(list) == 1:
+			case named.repeated != "":
+				return "", &fault{fmt.Sprintf("one argument cannot hold both ${%s} and ${%s}, which are lists", named.repeated, name), "give each its own"}
 			default:
-				several, items = name, list
+				named.repeated, items = name, list
 			}
 			return "", nil
 		})
@@ -163,8 +182,8 @@ func (r *resolver) command(t *table, lists map[string][]string) (command []strin
 			r.report.addError(v.at, err)
 			continue
 		}
-		for _, item := range items {
-			r.local[several] = item
+		r.commandFiles = &named
+		for _, named.item = range items {
 			command = append(command, texts(r.values(&table{file: t.file, entries: []entry{{key: keyCommand, values: []value{v}}}}, keyCommand))...)
 		}
 	}

@@ -101,8 +101,8 @@ type evaluator struct {
 	getenv  func(string) (string, bool)
 	toolkit func() (Toolkit, bool) // nil while the tables that choose the toolkit are read
 	// output returns a target's file. It is nil at the same time.
-	output func(name string) (string, error)
-	local  map[string]string // the commandVariables, while a command is read
+	output       func(name string) (string, error)
+	commandFiles *commandFiles // while a command is read
 }
 
 // values returns what t has under k. A value that variables leave empty is dropped, unless it is an argument:
@@ -168,8 +168,8 @@ func (e *evaluator) variable(f *file, name string) (string, error) {
 	case varCUDARoot:
 		return e.cudaRoot()
 	}
-	if text, ok := e.local[name]; ok {
-		return text, nil
+	if list, ok := e.commandFiles.list(name); ok {
+		return list[0], nil
 	}
 	if target, ok := strings.CutPrefix(name, targetPrefix); ok && e.output != nil {
 		return e.output(target)
