@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/cudabuild/cudabuild/internal/typo"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -48,7 +49,7 @@ func (a *app) buildByDefault(cmd *cobra.Command, args []string) error {
 	}
 	if len(args) > 0 && !slices.Contains(targets, args[0]) {
 		commands := commandNames(cmd)
-		if near := closest(args[0], slices.Concat(targets, commands)); slices.Contains(commands, near) {
+		if near, _ := typo.Closest(args[0], slices.Concat(targets, commands)); slices.Contains(commands, near) {
 			a.report(err)
 			return usage(fmt.Sprintf("there is no command %q", args[0]), fmt.Sprintf("did you mean %q?", near))
 		}
@@ -67,23 +68,12 @@ func commandNames(parent *cobra.Command) []string {
 	return names
 }
 
-// closest returns the first candidate that is fewest slips of the hand from word, or "" if none is near.
-func closest(word string, candidates []string) string {
-	best, bestDistance := "", min(3, len(word))
-	for _, candidate := range candidates {
-		if distance := levenshtein.ComputeDistance(word, candidate); distance < bestDistance {
-			best, bestDistance = candidate, distance
-		}
-	}
-	return best
-}
-
 func flagProblem(cmd *cobra.Command, err error) error {
 	fix := fmt.Sprintf("see %s --help", cmd.CommandPath())
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-		if near := closest(unknown.GetSpecifiedName(), names); near != "" {
+		if near, ok := typo.Closest(unknown.GetSpecifiedName(), names); ok {
 			fix = "did you mean --" + near + "?"
 		} else if slices.Contains([]string{"run", "test", "check"}, cmd.Name()) {
 			fix = "put another program's arguments after --"
