@@ -90,7 +90,7 @@ func (a *app) completeFlags(root *cobra.Command) {
 		"profile": func(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
 			return startingWith(prefix, a.names().Profiles, ""), cobra.ShellCompDirectiveNoFileComp
 		},
-		"define": a.completeOption,
+		"option": a.completeOption,
 	}
 	for flag, complete := range completions {
 		cobra.CheckErr(root.RegisterFlagCompletionFunc(flag, complete))

@@ -44,7 +44,7 @@ func (f *flags) declare(root *cobra.Command) {
 	set.BoolVarP(&f.verbose, "verbose", "v", false, "print each command line")
 	set.StringVar(&f.profile, "profile", "", "build the profile `NAME`: release (default), debug, profiling or the manifest's own")
 	set.StringArrayVar(&f.arch, "arch", nil, "compile for the GPU architectures in `LIST`, such as 80,90 or native")
-	set.StringArrayVarP(&f.set, "define", "D", nil, "set one of the manifest's options, as `name=value`")
+	set.StringArrayVarP(&f.set, "option", "D", nil, "set one of the manifest's options, as `name=value`")
 	set.BoolVar(&f.json, "json", false, "write events to standard output, one JSON object a line")
 	set.BoolVar(&f.explain, "explain", false, "say why each step ran")
 	set.StringVar(&f.trace, "trace", "", "write a timeline for ui.perfetto.dev to `FILE`")
