@@ -132,11 +132,6 @@ func (c *cluster) kill(name string) {
 	}
 }
 
-// giveUpAfter shortens the time for which later commands try to reach a daemon.
-func (c *cluster) giveUpAfter(seconds int) {
-	c.shell(fmt.Sprintf("sed -i 's/^MessageTimeout=.*/MessageTimeout=%d/' slurm.conf", seconds))
-}
-
 func (c *cluster) ask(program string, args ...string) string {
 	answer, _ := c.command(program, args...).Output()
 	return strings.TrimSpace(string(answer))

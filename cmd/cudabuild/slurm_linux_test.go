@@ -79,7 +79,7 @@ func TestSlurm(t *testing.T) {
 		{"build", slurmBuild}, {"CUDA", slurmCUDA}, {"compile error", slurmCompileError}, {"out of memory", slurmOutOfMemory},
 		{"unlike nodes", slurmUnlikeNodes}, {"signals", slurmSignals}, {"pending", slurmPending}, {"watch", slurmWatch},
 		{"existing allocation", slurmExistingAllocation}, {"lost allocation", slurmLostAllocation}, {"refusals", slurmRefusals},
-		{"lost node", slurmLostNode}, {"no controller", slurmNoController}, // these two spoil the cluster
+		{"no controller", slurmNoController}, // it spoils the cluster
 	} {
 		t.Run(story.name, func(t *testing.T) { story.tell(c, c.project(t)) })
 	}
@@ -263,14 +263,17 @@ func slurmRefusals(_ *cluster, s *sandbox) {
 	s.start("--executor", "lsf").outcome(exitBadInput).expect(s, "", "choose local or slurm")
 }
 
-func slurmLostNode(c *cluster, s *sandbox) {
+// It has a cluster of its own, so that other tests can run while srun gives up on the node.
+func TestSlurmLostNode(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	s := c.project(t)
 	s.shell("salloc --no-shell -n4 --mem-per-cpu=1000")
 	job := c.ask("squeue", "-h", "-o", "%i")
 	s.env = append(s.env, "SLURM_JOB_ID="+job)
 	r, node, pid := s.startStalled()
 	s.until("the other compiles", func() bool { return len(r.lines) >= 3 })
 	keeper := stepKeeper(s, pid)
-	c.giveUpAfter(5)
 	c.kill(node)
 	signalAll(descendants(keeper), syscall.SIGKILL)
 	s.must(os.Remove(s.path("../b.c.stall")))
@@ -297,7 +300,7 @@ func stepKeeper(s *sandbox, pid int) int {
 
 func slurmNoController(c *cluster, s *sandbox) {
 	c.kill("controller")
-	c.giveUpAfter(1)
+	c.shell("sed -i 's/^MessageTimeout=.*/MessageTimeout=1/' slurm.conf") // for how long a command tries
 	if o := s.startOnSlurm().outcome(exitBadInput); !strings.Contains(o.problems, "Unable to contact slurm controller") {
 		s.Errorf("%q", o.problems)
 	}
