@@ -32,21 +32,32 @@ func load(t *testing.T) []*packages.Package {
 
 func within(path, folder string) bool { return strings.HasPrefix(path+"/", module+folder+"/") }
 
+// resolving is what the choice of tools and targets needs, and so do the packages that work on its result.
+var resolving = []string{"build/internal/problem", "build/internal/manifest", "build/internal/deps", "build/internal/layout", "toolchain"}
+
 // mayImport gives what the packages in a folder may import from the module, besides each other and the top-level
 // internal. The longest folder that holds a package counts.
 var mayImport = map[string][]string{
-	"api":                      nil,
-	"internal":                 nil,
-	"graph":                    nil,
-	"toolchain":                nil,
-	"cmd":                      {"build"},
-	"build":                    {"toolchain", "graph"},
-	"build/internal":           {"toolchain"},
-	"build/internal/problem":   nil,
-	"build/internal/objfile":   nil,
-	"build/internal/watch":     nil,
-	"build/internal/manifest":  {"build/internal/problem", "toolchain"},
-	"build/internal/linkcheck": {"build/internal/problem", "build/internal/objfile", "build/internal/source", "toolchain"},
+	"api":                        nil,
+	"internal":                   nil,
+	"graph":                      nil,
+	"toolchain":                  nil,
+	"cmd":                        {"build"},
+	"build":                      {"toolchain", "graph"},
+	"build/internal/problem":     {"toolchain"},
+	"build/internal/source":      nil,
+	"build/internal/deps":        {"build/internal/manifest", "toolchain"},
+	"build/internal/layout":      {"build/internal/manifest", "toolchain", "graph"},
+	"build/internal/remotecache": {"build/internal/problem", "graph"},
+	"build/internal/resolve":     resolving,
+	"build/internal/lower":       slices.Concat(resolving, []string{"build/internal/resolve", "build/internal/linkcheck", "build/internal/objfile", "graph"}),
+	"build/internal/install":     slices.Concat(resolving, []string{"build/internal/lower", "graph"}),
+	"build/internal/migrate":     {"build/internal/problem", "build/internal/manifest", "build/internal/deps", "build/internal/source", "toolchain"},
+	"build/internal":             nil,
+	"build/internal/objfile":     nil,
+	"build/internal/watch":       nil,
+	"build/internal/manifest":    {"build/internal/problem", "toolchain"},
+	"build/internal/linkcheck":   {"build/internal/problem", "build/internal/objfile", "build/internal/source", "toolchain"},
 }
 
 func TestImportsGoOneWay(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/build/internal/remotecache"
 	"github.com/cudabuild/cudabuild/graph"
 )
 
@@ -20,7 +22,7 @@ func (p *Project) cacheOptions() (graph.CacheOptions, error) {
 	text := cmp.Or(p.getenv("CUDABUILD_CACHE_SIZE"), defaultCacheSize)
 	limit, err := humanize.ParseBytes(text)
 	if err != nil || limit > math.MaxInt64 {
-		return graph.CacheOptions{}, usage(fmt.Sprintf("CUDABUILD_CACHE_SIZE is %q, which is no size", text), "write it like 500MB or 20G")
+		return graph.CacheOptions{}, problem.BadUsage(fmt.Sprintf("CUDABUILD_CACHE_SIZE is %q, which is no size", text), "write it like 500MB or 20G")
 	}
 	return graph.CacheOptions{Dir: filepath.Join(p.cacheDir(p.Dir()), "objects"), Limit: int64(limit)}, nil
 }
@@ -31,22 +33,35 @@ func (p *Project) buildCache(ctx context.Context) (*graph.Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.watchID == "" || p.remote.server == nil {
-		if p.remote.server, err = p.openRemote(ctx); err != nil {
+	if p.watchID == "" || p.server == nil {
+		if p.server, err = p.openRemote(ctx); err != nil {
 			return nil, err
 		}
 	}
-	o.Remote = p.remote.server
+	o.Remote = p.server
 	return graph.NewCache(o), nil
+}
+
+// openRemote returns nil if there is none to use.
+func (s *session) openRemote(ctx context.Context) (*graph.RemoteCache, error) {
+	if s.options.Offline || !s.remote.IsSet() {
+		return nil, nil
+	}
+	o, err := s.remote.Options()
+	if err != nil {
+		return nil, err
+	}
+	o.Warn = func(err error) { s.emit(Event{Problem: remotecache.Warning(o.URL, err)}) }
+	return graph.NewRemoteCache(ctx, o), nil
 }
 
 func (p *Project) settle(cache *graph.Cache) {
 	if cache == nil {
 		return
 	}
-	if p.watchID == "" && p.remote.server != nil {
+	if p.watchID == "" && p.server != nil {
 		slow := time.AfterFunc(2*time.Second, func() { p.note("waiting for uploads to finish") })
-		p.remote.server.Close() // first, since trimming could remove what is still to be sent
+		p.server.Close() // first, since trimming could remove what is still to be sent
 		slow.Stop()
 	}
 	if err := cache.Settle(); err != nil {
@@ -62,20 +77,23 @@ type CacheStats struct {
 	Hits, Misses int64 // since it was last cleared
 }
 
-// MeasureCache returns the state of the cache. Like TrimCache and ClearCache, it needs no manifest.
-func MeasureCache(o Options) (CacheStats, error) { return withCache(o, (*graph.Cache).Stats) }
+// CacheOptions say what to remove from the cache. The zero value removes nothing.
+type CacheOptions struct {
+	Trim  bool // what was used longest ago, until the cache is within its limit; builds do so too
+	Clear bool // all but the installed toolkits
+}
 
-// TrimCache removes what was used longest ago, until the cache is within its limit. Builds do so too.
-func TrimCache(o Options) (CacheStats, error) { return withCache(o, (*graph.Cache).Trim) }
-
-// ClearCache empties the cache. Installed toolkits stay.
-func ClearCache(o Options) (CacheStats, error) { return withCache(o, (*graph.Cache).Clear) }
-
-func withCache(o Options, do func(*graph.Cache) (graph.CacheStats, error)) (CacheStats, error) {
-	p, _, _ := loadIfAny(o)
-	options, err := p.cacheOptions()
-	if err != nil {
+// Cache removes from the cache what the options say, and returns its state.
+func (m *Machine) Cache(ctx context.Context, o CacheOptions) (CacheStats, error) {
+	options, err := m.project.cacheOptions()
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return CacheStats{}, err
+	}
+	do := (*graph.Cache).Stats
+	if o.Clear {
+		do = (*graph.Cache).Clear
+	} else if o.Trim {
+		do = (*graph.Cache).Trim
 	}
 	s, err := do(graph.NewCache(options))
 	return CacheStats{Dir: options.Dir, Bytes: s.Bytes, Limit: options.Limit, Entries: s.Entries, Hits: s.Hits, Misses: s.Misses}, err

@@ -7,13 +7,14 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/cudabuild/cudabuild/build/internal/layout"
 	"github.com/cudabuild/cudabuild/graph"
 	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 // Clean removes what builds of every profile made, and nothing else.
 func (p *Project) Clean(ctx context.Context) error {
-	out := filepath.Join(p.Dir(), outDir)
+	out := filepath.Join(p.Dir(), layout.OutDir)
 	if _, err := os.Stat(out); files.IsAbsent(err) {
 		return nil
 	}
@@ -23,17 +24,17 @@ func (p *Project) Clean(ctx context.Context) error {
 	}
 	defer unlock()
 	entries, err := os.ReadDir(out)
-	errs := []error{err, p.cleanTargets(ctx), os.RemoveAll(p.abs(homelessCache))}
+	errs := []error{err, p.cleanTargets(ctx), os.RemoveAll(p.source.Abs(layout.HomelessCache))}
 	for _, entry := range entries {
 		errs = append(errs, p.cleanProfile(filepath.Join(out, entry.Name())))
 	}
 	// What cannot be removed here does no harm, and a folder stays if the user's files are in it.
-	_ = os.Remove(p.abs(nvccMarker))
-	if os.Remove(p.abs(lockFile)) != nil {
+	_ = os.Remove(p.source.Abs(layout.NVCCMarker))
+	if os.Remove(p.source.Abs(layout.LockFile)) != nil {
 		unlock() // Windows removes only a file that nobody has open
-		_ = os.Remove(p.abs(lockFile))
+		_ = os.Remove(p.source.Abs(layout.LockFile))
 	}
-	ignore := filepath.Join(p.Dir(), ignoreFile)
+	ignore := filepath.Join(p.Dir(), layout.IgnoreFile)
 	text, _ := os.ReadFile(ignore)
 	if left, _ := os.ReadDir(out); len(left) == 1 && string(text) == ignoreEverything {
 		_, _ = os.Remove(ignore), syscall.Rmdir(out)
@@ -43,26 +44,26 @@ func (p *Project) Clean(ctx context.Context) error {
 
 // cleanTargets removes what today's manifest makes in each profile that was built, even if its state file is lost.
 func (p *Project) cleanTargets(ctx context.Context) error {
-	tools, _ := p.finder().Toolchain(ctx) // without a compiler, the state files must do
+	tools, _ := p.source.Finder().Toolchain(ctx) // without a compiler, the state files must do
 	var errs []error
-	for _, profile := range p.manifest.Profiles() {
-		l := layout{profile: profile, tools: tools}
-		if _, err := os.Stat(p.abs(l.workFile(objectDir))); err != nil || tools == nil {
+	for _, profile := range p.source.Manifest.Profiles() {
+		l := layout.New(profile, tools)
+		if _, err := os.Stat(p.source.Abs(l.WorkFile(layout.ObjectDir))); err != nil || tools == nil {
 			continue
 		}
-		for _, target := range p.manifest.Declared() {
-			if file := l.fileOf(target.Kind, target.Name); file != "" {
-				_, _ = syscall.Unlink(p.abs(file)), syscall.Rmdir(filepath.Dir(p.abs(file))) // usually gone, or not yet empty
+		for _, target := range p.source.Manifest.Declared() {
+			if file := l.FileOf(target.Kind, target.Name); file != "" {
+				_, _ = syscall.Unlink(p.source.Abs(file)), syscall.Rmdir(filepath.Dir(p.source.Abs(file))) // usually gone, or not yet empty
 			}
 		}
-		errs = append(errs, os.RemoveAll(p.abs(l.workFile(objectDir))), os.RemoveAll(p.abs(l.workFile(stubDir))), os.RemoveAll(p.abs(l.workFile(generatedDir))))
-		_ = syscall.Rmdir(p.abs(l.workFile("")))
+		errs = append(errs, os.RemoveAll(p.source.Abs(l.WorkFile(layout.ObjectDir))), os.RemoveAll(p.source.Abs(l.WorkFile(layout.StubDir))), os.RemoveAll(p.source.Abs(l.WorkFile(layout.GeneratedDir))))
+		_ = syscall.Rmdir(p.source.Abs(l.WorkFile("")))
 	}
 	return errors.Join(errs...)
 }
 
 func (p *Project) cleanProfile(dir string) error {
-	state := filepath.Join(dir, stateFile)
+	state := filepath.Join(dir, layout.StateFile)
 	if _, err := os.Stat(state); files.IsAbsent(err) {
 		return nil
 	}
@@ -71,7 +72,7 @@ func (p *Project) cleanProfile(dir string) error {
 		return err
 	}
 	// Compilers put more than objects into that folder, such as coverage notes.
-	if err := errors.Join(os.RemoveAll(filepath.Join(dir, objectDir)), workspace.Prune(&graph.Graph{}), workspace.Close()); err != nil {
+	if err := errors.Join(os.RemoveAll(filepath.Join(dir, layout.ObjectDir)), workspace.Prune(&graph.Graph{}), workspace.Close()); err != nil {
 		return err
 	}
 	err = os.Remove(state)

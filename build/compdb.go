@@ -1,17 +1,15 @@
 package build
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"os"
 	"path/filepath"
-	"strconv"
 
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/lower"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/graph"
 	"github.com/cudabuild/cudabuild/internal/files"
-	"github.com/cudabuild/cudabuild/toolchain"
 )
 
 // CompileDatabaseOptions say whom compile_commands.json is for.
@@ -22,7 +20,7 @@ type CompileDatabaseOptions struct {
 
 // WriteCompileDatabase writes compile_commands.json without compiling. Every build does so too.
 func (p *Project) WriteCompileDatabase(ctx context.Context, o CompileDatabaseOptions) error {
-	marker := filepath.Join(p.Dir(), nvccMarker)
+	marker := filepath.Join(p.Dir(), layout.NVCCMarker)
 	err := os.Remove(marker)
 	if o.NVCC {
 		err = files.Write(marker, nil)
@@ -30,71 +28,6 @@ func (p *Project) WriteCompileDatabase(ctx context.Context, o CompileDatabaseOpt
 	if err != nil && !files.IsAbsent(err) {
 		return err
 	}
-	_, err = p.run(ctx, Request{}, func(*plan, []*manifest.Target) []*graph.Step { return nil })
+	_, err = p.run(ctx, order{goals: func(*lower.Plan, []*manifest.Target) []*graph.Step { return nil }})
 	return err
-}
-
-// A databaseAction writes the compile database. As a step, it costs nothing while no command changes.
-type databaseAction struct {
-	compiles []*compileAction
-	dir      string
-	stubs    string
-	files    []toolchain.File // in stubs
-	nvcc     bool
-}
-
-func (pl *plan) databaseStep() *graph.Step {
-	_, err := os.Stat(filepath.Join(pl.project.Dir(), nvccMarker))
-	action := &databaseAction{dir: pl.project.Dir(), stubs: pl.workFile(stubDir), nvcc: err == nil}
-	for _, target := range pl.Targets {
-		action.compiles = append(action.compiles, pl.lowered[target].compiles...)
-	}
-	// Quiet steps start first, so editors get it even from a build that fails.
-	step := &graph.Step{Name: compileDatabase, Outputs: []string{compileDatabase}, Action: action, Quiet: true, MayFail: true}
-	action.files = pl.tools.EditorFiles(action.stubs)
-	for _, file := range action.files {
-		step.Outputs = append(step.Outputs, file.Path)
-	}
-	return step
-}
-
-func (a *databaseAction) Key() graph.Key {
-	commands := make([]byte, 0, len(a.compiles)*len(graph.Digest{}))
-	for _, compile := range a.compiles {
-		commands = append(commands, compile.key.Command[:]...)
-	}
-	return graph.Key{Command: graph.Hash([]string{a.dir, strconv.FormatBool(a.nvcc), string(commands)})}
-}
-
-type databaseEntry struct {
-	Directory string   `json:"directory"`
-	File      string   `json:"file"`
-	Arguments []string `json:"arguments"`
-	Output    string   `json:"output"`
-}
-
-func (a *databaseAction) Run(_ context.Context, r *graph.Runner) (graph.Result, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	separator := ""
-	text.WriteString("[\n")
-	for _, action := range a.compiles {
-		entry := databaseEntry{Directory: a.dir, File: filepath.Clean(r.Path(action.source)), Arguments: action.command.Args, Output: action.file}
-		if !a.nvcc {
-			entry.Arguments = action.compile.EditorArgs(a.stubs)
-		}
-		text.WriteString(separator)
-		if err := encoder.Encode(entry); err != nil {
-			return graph.Result{}, err
-		}
-		separator = ","
-	}
-	text.WriteString("]\n")
-	for _, file := range a.files {
-		if err := os.WriteFile(r.Path(file.Path), []byte(file.Text), 0o666); err != nil {
-			return graph.Result{}, err
-		}
-	}
-	return graph.Result{}, os.WriteFile(r.Path(compileDatabase), text.Bytes(), 0o666)
 }

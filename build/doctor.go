@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/build/internal/lower"
+	"github.com/cudabuild/cudabuild/build/internal/remotecache"
+	"github.com/cudabuild/cudabuild/graph"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -15,20 +18,20 @@ type Finding struct {
 	Problem     *Problem // nil if all is well
 }
 
-// Doctor says which tools a build would use, and what stands in its way. It needs no manifest and builds nothing.
-func Doctor(ctx context.Context, o Options) []Finding {
-	p, found, err := loadIfAny(o)
-	d := &doctor{}
-	if found || err != nil {
-		d.add("project", p.Dir(), err)
+// Doctor says which tools a build would use, and what stands in its way. It builds nothing. What is wrong is among
+// the findings; the error is for an interruption.
+func (m *Machine) Doctor(ctx context.Context) ([]Finding, error) {
+	p, d := m.project, &doctor{}
+	if m.found || m.fault != nil {
+		d.add("project", p.Dir(), m.fault)
 	}
-	finder := p.finder()
+	finder := p.source.Finder()
 	tools, err := finder.Toolchain(ctx)
 	if err != nil {
 		d.add("compiler", "", err)
-		return d.findings
+		return d.findings, ctx.Err()
 	}
-	toolkit, noToolkit := finder.Toolkit(ctx, toolchain.ToolkitNeed{Version: p.manifest.CUDA.Version})
+	toolkit, noToolkit := finder.Toolkit(ctx, toolchain.ToolkitNeed{Version: p.source.Manifest.CUDA.Version})
 	err = tools.UseToolkit(ctx, toolkit)
 	d.add("compiler", tools.Host().String(), err)
 	linker, err := tools.Linker(ctx)
@@ -37,12 +40,12 @@ func Doctor(ctx context.Context, o Options) []Finding {
 	if noToolkit != nil {
 		d.warn("toolkit", "none", noToolkit)
 	}
-	var pl *plan
-	if found {
-		if pl, err = p.plan(ctx, Request{DryRun: true}); err != nil {
+	var pl *lower.Plan
+	if m.found {
+		if pl, err = p.plan(ctx, order{Request: Request{DryRun: true}}); err != nil {
 			d.add("targets", "", err)
-		} else if pl.tools.Toolkit() != nil {
-			tools = pl.tools
+		} else if pl.Tools.Toolkit() != nil {
+			tools = pl.Tools
 		}
 	}
 	if k := tools.Toolkit(); k != nil {
@@ -50,12 +53,12 @@ func Doctor(ctx context.Context, o Options) []Finding {
 		d.warn("toolkit", fmt.Sprintf("CUDA %s in %s (from %s)", k.Version, k.Root, k.Origin), err)
 	}
 	d.examineGPU(ctx, finder, tools.Toolkit())
-	if pl != nil && (pl.tools.Toolkit() != nil || !p.manifest.CUDA.Install) {
+	if pl != nil && (pl.Tools.Toolkit() != nil || !p.source.Manifest.CUDA.Install) {
 		d.examineTargets(pl)
 	}
 	d.add("cache", p.cacheDir(p.Dir()), nil)
 	d.examineRemote(ctx, p.session)
-	return d.findings
+	return d.findings, ctx.Err()
 }
 
 type doctor struct {
@@ -114,10 +117,10 @@ func (d *doctor) examineGPU(ctx context.Context, finder *toolchain.Finder, toolk
 	d.warn("driver", fmt.Sprintf("runs CUDA up to %d.%d", driver.Major, driver.Minor), err)
 }
 
-func (d *doctor) examineTargets(pl *plan) {
+func (d *doctor) examineTargets(pl *lower.Plan) {
 	var errs []error
 	for _, target := range pl.Targets {
-		if err := pl.lowered[target].err; err != nil && !slices.Contains(errs, err) {
+		if err := pl.Lowered[target].Err; err != nil && !slices.Contains(errs, err) {
 			errs = append(errs, err)
 			d.add("target "+target.Name, "cannot be built", err)
 		}
@@ -125,4 +128,30 @@ func (d *doctor) examineTargets(pl *plan) {
 	if len(errs) == 0 {
 		d.add("targets", fmt.Sprintf("%d, and the tools for all of them", len(pl.Targets)), nil)
 	}
+}
+
+func (d *doctor) examineRemote(ctx context.Context, s *session) {
+	const topic = "remote cache"
+	if !s.remote.IsSet() {
+		return
+	}
+	o, err := s.remote.Options()
+	if err != nil {
+		d.add(topic, "", err)
+		return
+	}
+	text := fmt.Sprintf("%s, %s", o.URL, s.remote.Mode())
+	if o.Authorization != "" {
+		text += ", with credentials"
+	}
+	if s.options.Offline {
+		d.add(topic, text+"; not asked under --offline", nil)
+		return
+	}
+	remote := graph.NewRemoteCache(ctx, o)
+	defer remote.Close()
+	if err = remote.Check(ctx); err != nil {
+		err = remotecache.Warning(o.URL, err)
+	}
+	d.add(topic, text, err)
 }

@@ -3,7 +3,7 @@ package build
 import (
 	"time"
 
-	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/build/internal/lower"
 )
 
 // An Event is something that happened. Exactly one field is set. Events are delivered one at a time.
@@ -16,37 +16,18 @@ type Event struct {
 	Summary   *Summary
 }
 
-// A Problem says what is wrong, where, and what to do. It is also an error.
-//
-// Its fields are Kind, Severity, At (File, Line and the line's Text), Target, Cause, Details (each a Label and a
-// Text) and Fix; one about a symbol also has Symbol, Mangled and ReferencedBy.
-type Problem = problem.Problem
-
-// The kinds of Problem that mean nothing could be built. docs/link-errors.md lists those of the symbol check.
-const (
-	KindUsage     = problem.Usage
-	KindManifest  = problem.Manifest
-	KindToolchain = problem.Toolchain
-)
-
-// The severities of a Problem.
-const (
-	SeverityError   = problem.Error
-	SeverityWarning = problem.Warning
-)
-
 // Action is the kind of work that a Step does.
 type Action string
 
 // The actions.
 const (
-	ActionGenerate   Action = "generate"
-	ActionCompile    Action = "compile"
-	ActionArchive    Action = "archive"
-	ActionDeviceLink Action = "device-link"
-	ActionCheck      Action = "check"
-	ActionLink       Action = "link"
-	ActionTest       Action = "test"
+	ActionGenerate   = Action(lower.ActionGenerate)
+	ActionCompile    = Action(lower.ActionCompile)
+	ActionArchive    = Action(lower.ActionArchive)
+	ActionDeviceLink = Action(lower.ActionDeviceLink)
+	ActionCheck      = Action(lower.ActionCheck)
+	ActionLink       = Action(lower.ActionLink)
+	ActionTest       = Action(lower.ActionTest)
 )
 
 // Status is how far a Step has come.

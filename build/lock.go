@@ -10,6 +10,8 @@ import (
 	"github.com/gofrs/flock"
 	"go.uber.org/zap"
 
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
 	"github.com/cudabuild/cudabuild/internal/files"
 )
 
@@ -24,7 +26,7 @@ func (p *Project) lock(ctx context.Context) (unlock func(), err error) {
 	if p.locked {
 		return func() {}, nil
 	}
-	path := filepath.Join(p.Dir(), lockFile)
+	path := filepath.Join(p.Dir(), layout.LockFile)
 	for waited, missed := false, false; ; {
 		if err := p.makeOutDir(); err != nil {
 			return nil, fmt.Errorf("making the folder for outputs: %w", err)
@@ -41,13 +43,13 @@ func (p *Project) lock(ctx context.Context) (unlock func(), err error) {
 			return func() { _ = lock.Close() }, nil
 		}
 		_ = lock.Close()
-		if !missed && sameFile(p.getenv(buildingVariable), p.Dir()) {
-			return nil, usage("a test or a generate step cannot build its own project: the build that started it holds the folder",
+		if !missed && layout.SameFile(p.getenv(buildingVariable), p.Dir()) {
+			return nil, problem.BadUsage("a test or a generate step cannot build its own project: the build that started it holds the folder",
 				"name what it needs in its deps, or let it build a copy of the project")
 		}
 		if !waited {
 			waited = true
-			p.emit(Event{Note: &Note{Text: "waiting for another build in this folder to finish"}})
+			p.emitNote("", "waiting for another build in this folder to finish")
 		}
 		select {
 		case <-ctx.Done():
@@ -65,7 +67,7 @@ func isCurrent(lock *flock.Flock) bool {
 }
 
 func (p *Project) makeOutDir() error {
-	path := filepath.Join(p.Dir(), ignoreFile)
+	path := filepath.Join(p.Dir(), layout.IgnoreFile)
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		return nil
 	}
@@ -73,10 +75,4 @@ func (p *Project) makeOutDir() error {
 		return err
 	}
 	return os.WriteFile(path, []byte(ignoreEverything), 0o666)
-}
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

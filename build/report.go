@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cudabuild/cudabuild/build/internal/lower"
 	"github.com/cudabuild/cudabuild/graph"
 )
 
@@ -15,27 +16,26 @@ type reporter struct {
 	*session
 	began        time.Time
 	summary      Summary
-	housekeeping error // the failure of a step that is no task
+	housekeeping error // the failure of a step that the user does not see
 }
 
 func newReporter(s *session) *reporter { return &reporter{session: s, began: time.Now()} }
 
 func (r *reporter) observe(event graph.Event) {
-	action, ok := event.Step.Action.(task)
+	what, ok := lower.Describe(event.Step)
 	if !ok {
 		r.housekeeping = fmt.Errorf("writing %s: %w", event.Step.Name, event.Err)
 		return
 	}
-	step := action.describe()
-	step.ID, step.Reason, step.Output, step.Duration = event.Step.Name, event.Reason, string(event.Output), event.Duration
-	step.Began, step.Stages, step.Done, step.Total, step.Left = event.Began, stagesOf(event), event.Done, event.Total, event.Left
-	step.Host = event.Host
+	step := Step{
+		ID: event.Step.Name, Action: Action(what.Action), Target: what.Target, Source: what.Source, File: what.File, Command: what.Command,
+		Reason: event.Reason, Host: event.Host, Output: string(event.Output), Began: event.Began, Duration: event.Duration,
+		Stages: stagesOf(event), Done: event.Done, Total: event.Total, Left: event.Left,
+	}
 	switch event.Status {
 	case graph.Started:
 		step.Status = StatusStarted
-		if compiling, ok := action.(*compileAction); ok {
-			r.note(compiling.compile.Note())
-		}
+		r.note(what.Note)
 	case graph.Ran:
 		step.Status = StatusRan
 		r.summary.Ran++
@@ -45,7 +45,7 @@ func (r *reporter) observe(event graph.Event) {
 	case graph.Failed:
 		step.Status = StatusFailed
 		r.summary.Failed++
-		if !errors.Is(event.Err, errExplained) {
+		if !errors.Is(event.Err, lower.ErrExplained) {
 			step.Failure = event.Err.Error()
 		}
 	default:
@@ -53,7 +53,10 @@ func (r *reporter) observe(event graph.Event) {
 		r.summary.Skipped++
 	}
 	r.emit(Event{Step: &step})
-	if p := missingRDC(step); p != nil {
+	if event.Status != graph.Failed {
+		return
+	}
+	if p := lower.MissingRDC(what, step.Output); p != nil {
 		r.emit(Event{Problem: p})
 	}
 }
@@ -62,10 +65,9 @@ var stageStatuses = map[graph.Status]Status{
 	graph.Ran: StatusRan, graph.Cached: StatusCached, graph.Failed: StatusFailed, graph.Interrupted: StatusSkipped,
 }
 
-// stagesOf leaves out the stages that are our own glue.
 func stagesOf(event graph.Event) (stages []Stage) {
 	for _, e := range event.Stages {
-		if action, ok := e.Step.Action.(*stageAction); ok && action.Share > 0 {
+		if lower.IsStage(e.Step) {
 			stages = append(stages, Stage{e.Step.Name, stageStatuses[e.Status], e.Began, e.Duration})
 		}
 	}
@@ -74,7 +76,7 @@ func stagesOf(event graph.Event) (stages []Stage) {
 
 var skipReasons = map[graph.Status]string{
 	graph.Interrupted: "it was interrupted",
-	graph.Skipped:     fmt.Sprintf("it exited with code %d", skipCode),
+	graph.Skipped:     fmt.Sprintf("it exited with code %d", lower.SkipCode),
 }
 
 // startOver forgets the failures so far, whose steps will be judged again.

@@ -10,7 +10,11 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/linkcheck"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/remotecache"
+	"github.com/cudabuild/cudabuild/build/internal/resolve"
 	"github.com/cudabuild/cudabuild/graph"
 	"github.com/cudabuild/cudabuild/internal/process"
 	"github.com/cudabuild/cudabuild/toolchain"
@@ -19,10 +23,11 @@ import (
 // A session is the caller's side of the work: its environment, and its ear for events.
 type session struct {
 	options Options
-	remote  remoteCache
+	remote  remotecache.Env
 	mutex   sync.Mutex
 	noted   []string
-	opened  *graph.Workspace // by the latest build
+	opened  *graph.Workspace   // by the latest build
+	server  *graph.RemoteCache // of the running build; under Watch it serves all, so that none waits for the uploads of the last
 }
 
 func newSession(o Options) *session {
@@ -30,8 +35,8 @@ func newSession(o Options) *session {
 		o.Env = os.Environ()
 	}
 	o.Log = cmp.Or(o.Log, zap.NewNop())
-	remote := remoteCache{env: o.Env}
-	o.Env = withoutCredentials(o.Env)
+	remote := remotecache.Env(o.Env)
+	o.Env = remote.WithoutCredentials()
 	return &session{options: o, remote: remote}
 }
 
@@ -40,6 +45,20 @@ func (s *session) emit(event Event) {
 	defer s.mutex.Unlock()
 	if s.options.Events != nil {
 		s.options.Events(event)
+	}
+}
+
+func (s *session) emitNote(target, text string) {
+	s.emit(Event{Note: &Note{Text: text, Target: target}})
+}
+
+func (s *session) emitReport(target string, report linkcheck.Report) {
+	for _, text := range report.Notes {
+		s.emitNote(target, text)
+	}
+	for _, p := range report.Problems {
+		p.Target = target
+		s.emit(Event{Problem: p})
 	}
 }
 
@@ -52,7 +71,7 @@ func (s *session) note(text string) {
 	}
 	s.mutex.Unlock()
 	if isNew {
-		s.emit(Event{Note: &Note{Text: text}})
+		s.emitNote("", text)
 	}
 }
 
@@ -77,10 +96,10 @@ func (s *session) cacheDir(project string) string {
 	case home != "":
 		dir = filepath.Join(home, ".cache", "cudabuild")
 	default:
-		dir = filepath.Join(project, homelessCache)
+		dir = filepath.Join(project, layout.HomelessCache)
 	}
-	absolute, _ := filepath.Abs(dir) // fails only when the current folder is gone
-	return cmp.Or(absolute, dir)
+	whole, _ := filepath.Abs(dir) // fails only when the current folder is gone
+	return cmp.Or(whole, dir)
 }
 
 func (s *session) finderFor(dir string, wanted manifest.Toolchain) *toolchain.Finder {
@@ -90,4 +109,13 @@ func (s *session) finderFor(dir string, wanted manifest.Toolchain) *toolchain.Fi
 	})
 }
 
-func (p *Project) finder() *toolchain.Finder { return p.finderFor(p.Dir(), p.manifest.Toolchain) }
+// project returns what this session builds from some manifests.
+func (s *session) project(workspace *manifest.Workspace) *Project {
+	return &Project{session: s, source: &resolve.Project{
+		Manifest: workspace, Profile: cmp.Or(s.options.Profile, "release"), Offline: s.options.Offline, Getenv: s.getenv,
+		Finder: func() *toolchain.Finder { return s.finderFor(workspace.Dir, workspace.Toolchain) },
+		Progress: func(what string, done, total int64) {
+			s.emit(Event{Transfer: &Transfer{What: what, Done: done, Total: total}})
+		},
+	}}
+}

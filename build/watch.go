@@ -6,14 +6,15 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/cudabuild/cudabuild/build/internal/layout"
 	"github.com/cudabuild/cudabuild/build/internal/watch"
 	"github.com/cudabuild/cudabuild/graph"
 )
 
-// WatchOptions say what to keep built.
+// WatchOptions say what Watch does besides building.
 type WatchOptions struct {
-	Request
-	Test bool // also run the tests: all at first, then those that a change affects or that failed
+	// Tests, if not nil, runs the tests too: all at first, then those that a change affects or that failed.
+	Tests *TestOptions
 	// Built, if not nil, is called after each build that succeeded, with the project as it was built.
 	Built func(*Project)
 	Poll  bool // look for changes at intervals, for a file system that sends no events
@@ -22,14 +23,17 @@ type WatchOptions struct {
 // Watch builds, and builds again whenever the content of something that matters changes, until the context ends; it
 // then returns the context's error. Every build ends with a Summary event, and what stops one comes as Problem events.
 // Like Load, it needs a manifest to be found, but that need not be right.
-func Watch(ctx context.Context, project Options, o WatchOptions) error {
+func Watch(ctx context.Context, project Options, r Request, o WatchOptions) error {
 	root, err := findRoot(project)
 	if err != nil {
 		return err
 	}
-	w := &watcher{planner: planner{session: newSession(project), root: root, options: o, id: rand.Text()}}
+	w := &watcher{planner: planner{session: newSession(project), root: root, request: r, options: o, id: rand.Text()}}
+	if err := w.checkUsage(ctx); err != nil {
+		return err
+	}
 	w.files = watch.New(watch.Options{
-		Root: root, Poll: o.Poll, Note: w.note, Ignore: []string{filepath.Join(root, outDir), filepath.Join(root, compileDatabase)},
+		Root: root, Poll: o.Poll, Note: w.note, Ignore: []string{filepath.Join(root, layout.OutDir), filepath.Join(root, layout.CompileDatabase)},
 	})
 	defer w.files.Close()
 	for w.replan(ctx); ctx.Err() == nil; w.await(ctx) {
@@ -44,8 +48,23 @@ type watcher struct {
 	files     *watch.Watcher
 	workspace *graph.Workspace // of the latest build that could open it
 	surveyed  bool             // that is the latest build
-	followed  *plan            // whose files are being watched
+	followed  *job             // whose files are being watched
 	owed      bool             // a change came during a build that could not take it in
+}
+
+// checkUsage refuses a wrong request at once: a manifest will be mended under the watch, but a request cannot be.
+func (w *watcher) checkUsage(ctx context.Context) error {
+	project, err := w.load(w.root)
+	if err != nil {
+		return nil
+	}
+	if err := project.checkRequest(w.request); err != nil || w.options.Tests == nil {
+		return err
+	}
+	if _, err := project.source.Wrapper(ctx, w.options.Tests.Wrap); err != nil && Problems(err)[0].Kind == KindUsage {
+		return err
+	}
+	return nil
 }
 
 // await returns when a build is due. A save gets an answer even if it changes nothing.
@@ -55,7 +74,7 @@ func (w *watcher) await(ctx context.Context) {
 			return
 		}
 		// There may be new folders, and what happened in them before they were followed.
-		if w.followed != w.plan || w.files.Rerouted() {
+		if w.followed != w.job || w.files.Rerouted() {
 			if w.follow(); w.settled {
 				continue
 			}
@@ -89,15 +108,15 @@ func (w *watcher) build(ctx context.Context) {
 	var summary *Summary
 	err := w.failure
 	if err == nil {
-		started := w.plan
-		started.tools.Refresh()
+		started := w.job
+		started.plan.Tools.Refresh()
 		summary, err = started.execute(ctx, r, func(workspace *graph.Workspace, run *graph.RunOptions) {
 			if w.workspace, w.surveyed = workspace, true; w.followed != started {
 				w.follow()
 			}
 			run.Changes, run.Revise = w.files.Wake, func() (*graph.Graph, []*graph.Step) { return w.revise(ctx, r) }
 		})
-		if err == nil && w.failure == nil && w.plan != started {
+		if err == nil && w.failure == nil && w.job != started {
 			w.tidy(ctx)
 		}
 	}
@@ -113,7 +132,7 @@ func (w *watcher) build(ctx context.Context) {
 	}
 	w.files.Written() // during a build only content counts, or a failing test that rewrites an input would never rest
 	if w.emit(Event{Summary: summary}); summary.OK && w.options.Built != nil {
-		w.options.Built(w.plan.project)
+		w.options.Built(w.job.project)
 	}
 }
 
@@ -125,28 +144,26 @@ func (w *watcher) revise(ctx context.Context, r *reporter) (*graph.Graph, []*gra
 	if w.owed = w.failure != nil; w.owed {
 		return nil, nil
 	}
-	if w.followed != w.plan {
+	if w.followed != w.job {
 		w.follow()
 	}
 	r.startOver()
-	w.plan.tools.Refresh()
-	return w.plan.graph, w.plan.goals
+	w.job.plan.Tools.Refresh()
+	return w.job.graph, w.job.goals
 }
 
 // tidy removes the outputs of steps that a revision dropped.
 func (w *watcher) tidy(ctx context.Context) {
-	unwanted := *w.plan
-	unwanted.goals = nil
-	if _, err := unwanted.execute(ctx, newReporter(w.session), nil); err != nil && ctx.Err() == nil {
+	if _, err := w.job.toward().execute(ctx, newReporter(w.session), nil); err != nil && ctx.Err() == nil {
 		w.note("outputs that are no longer built could not be removed: " + err.Error())
 	}
 }
 
 func (w *watcher) follow() {
-	w.followed = w.plan
+	w.followed = w.job
 	paths, listed := w.witnesses()
-	if w.plan != nil {
-		for _, target := range w.plan.Targets {
+	if w.job != nil {
+		for _, target := range w.job.plan.Targets {
 			for _, source := range target.Sources {
 				paths = append(paths, w.abs(source.Path))
 			}

@@ -143,12 +143,14 @@ func (a *app) options() build.Options {
 	}
 }
 
-func (a *app) buildOptions(targets []string) build.Request {
+func (a *app) request(targets []string) build.Request {
 	return build.Request{
 		Targets: targets, Jobs: a.flags.jobs, KeepGoing: a.flags.keepGoing, DryRun: a.flags.dryRun,
 		Staged: a.flags.staged, NoCheck: a.flags.noCheck, NoCache: a.flags.noCache, Strict: a.flags.strict, Executor: a.flags.executor,
 	}
 }
+
+func (a *app) machine() *build.Machine { return build.NewMachine(a.options()) }
 
 func (a *app) load() (*build.Project, error) {
 	project, err := build.Load(a.options())

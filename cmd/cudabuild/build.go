@@ -18,5 +18,5 @@ func (a *app) buildCommand() *cobra.Command {
 }
 
 func (a *app) build(ctx context.Context, project *build.Project, targets []string) error {
-	return verdict(project.Build(ctx, a.buildOptions(targets)))
+	return verdict(project.Build(ctx, a.request(targets)))
 }

@@ -11,7 +11,7 @@ import (
 
 func (a *app) checkCommand() *cobra.Command {
 	var link bool
-	var binary build.BinaryOptions
+	var binary build.CheckBinaryOptions
 	cmd := &cobra.Command{
 		Use:   "check [TARGET... | [--link] -- COMMAND... | --binary FILE]",
 		Short: "Check the symbols of targets without linking them, of any link command, or of a finished file",
@@ -47,7 +47,7 @@ func (a *app) checkCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) checkBinary(ctx context.Context, options build.BinaryOptions) error {
+func (a *app) checkBinary(ctx context.Context, options build.CheckBinaryOptions) error {
 	options.Dir, options.Strict, options.Events = a.options().Dir, a.flags.strict, a.event
 	summary, err := build.CheckBinary(ctx, options)
 	a.event(build.Event{Summary: &summary})
@@ -59,7 +59,7 @@ func (a *app) checkTargets(ctx context.Context, targets []string) error {
 	if err != nil {
 		return err
 	}
-	return verdict(project.Check(ctx, a.buildOptions(targets)))
+	return verdict(project.Check(ctx, a.request(targets)))
 }
 
 func (a *app) checkLink(ctx context.Context, command []string, link bool) error {
@@ -68,7 +68,7 @@ func (a *app) checkLink(ctx context.Context, command []string, link bool) error 
 	defer func() { a.event(build.Event{Summary: &summary}) }()
 	if !a.flags.noCheck {
 		var err error
-		options := build.CheckOptions{Command: command, Dir: a.options().Dir, Strict: a.flags.strict, Events: a.event}
+		options := build.CheckCommandOptions{Command: command, Dir: a.options().Dir, Strict: a.flags.strict, Events: a.event}
 		if summary, err = build.CheckCommand(ctx, options); err != nil || !summary.OK {
 			return verdict(summary, err)
 		}

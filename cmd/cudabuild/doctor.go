@@ -18,8 +18,8 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 func (a *app) doctor(cmd *cobra.Command, _ []string) error {
-	var err error
-	for _, finding := range build.Doctor(cmd.Context(), a.options()) {
+	findings, err := a.machine().Doctor(cmd.Context())
+	for _, finding := range findings {
 		a.screen().Print(ui.Finding(finding))
 		if finding.Problem == nil {
 			continue

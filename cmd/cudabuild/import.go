@@ -24,11 +24,11 @@ Whatever was changed or not translated is reported, and noted in the manifest. W
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return []string{"pro", "sln", "slnx", "vcxproj", "vcproj"}, cobra.ShellCompDirectiveFilterFileExt
 		},
-		RunE: a.action(func(_ *cobra.Command, args []string) error {
+		RunE: a.action(func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return usage("import needs a project file", "write cudabuild import FILE, with a .pro, .sln, .vcxproj or .vcproj")
 			}
-			return a.announce(build.Import(build.ImportOptions{File: a.fromDir(args[0]), Force: force, DryRun: a.flags.dryRun}))
+			return a.announce(build.Import(cmd.Context(), build.ImportOptions{File: a.fromDir(args[0]), Force: force, DryRun: a.flags.dryRun}))
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, forceHelp)
@@ -43,13 +43,13 @@ func (a *app) fromDir(path string) string {
 	return filepath.Join(a.flags.dir, path)
 }
 
-// announce shows the remarks on a new manifest, and what to do next.
-func (a *app) announce(made *build.NewManifest, err error) error {
+// announce shows the warnings on a new manifest, and what to do next.
+func (a *app) announce(made *build.ManifestFile, err error) error {
 	if err != nil {
 		return err
 	}
-	for _, remark := range made.Remarks {
-		a.event(build.Event{Problem: remark})
+	for _, warning := range made.Warnings {
+		a.event(build.Event{Problem: warning})
 	}
 	switch {
 	case a.flags.dryRun && a.flags.json:
@@ -62,7 +62,7 @@ func (a *app) announce(made *build.NewManifest, err error) error {
 	return err
 }
 
-func targetsOf(made *build.NewManifest) string {
+func targetsOf(made *build.ManifestFile) string {
 	const mostNamed = 5
 	switch count := len(made.Targets); {
 	case count == 1:
@@ -73,7 +73,7 @@ func targetsOf(made *build.NewManifest) string {
 	return "the targets " + strings.Join(made.Targets, ", ")
 }
 
-func nextCommand(made *build.NewManifest) string {
+func nextCommand(made *build.ManifestFile) string {
 	words := []string{"cudabuild"}
 	if dir := filepath.Dir(made.Path); !isCurrentDir(dir) {
 		words = append(words, "-C", filepath.ToSlash(dir))

@@ -15,12 +15,12 @@ func (a *app) initCommand() *cobra.Command {
 A folder that has no source, or does not exist, gets a starter project. With -n, the manifest is shown and not written.`,
 		Args:              atMost(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
-		RunE: a.action(func(_ *cobra.Command, args []string) error {
+		RunE: a.action(func(cmd *cobra.Command, args []string) error {
 			dir := "."
 			if len(args) > 0 {
 				dir = args[0]
 			}
-			return a.announce(build.Init(build.InitOptions{Dir: a.fromDir(dir), Force: force, DryRun: a.flags.dryRun}))
+			return a.announce(build.Init(cmd.Context(), build.InitOptions{Dir: a.fromDir(dir), Force: force, DryRun: a.flags.dryRun}))
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, forceHelp)

@@ -18,8 +18,8 @@ func (a *app) installCommand() *cobra.Command {
 		Short:             "Build, then install programs, libraries, headers, and files for pkg-config and CMake",
 		ValidArgsFunction: a.completeTargets(allTargets),
 		RunE: a.projectAction(func(ctx context.Context, project *build.Project, targets []string) error {
-			request := build.InstallRequest{Request: a.buildOptions(targets), Prefix: withHome(prefix), DestDir: os.Getenv("DESTDIR")}
-			return verdict(project.Install(ctx, request))
+			options := build.InstallOptions{Prefix: withHome(prefix), DestDir: os.Getenv("DESTDIR")}
+			return verdict(project.Install(ctx, a.request(targets), options))
 		}),
 	}
 	cmd.Flags().StringVar(&prefix, "prefix", "", "install below `DIR`, which is itself below $DESTDIR if that is set")

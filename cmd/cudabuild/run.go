@@ -28,19 +28,15 @@ func (a *app) run(cmd *cobra.Command, args []string) error {
 		return usage(fmt.Sprintf("run takes one target, but %q follows %q", names[1], names[0]),
 			"put the program's arguments after --, as in: cudabuild run "+names[0]+" -- "+shellquote.Join(names[1:]...))
 	}
-	name := ""
+	options := build.ProgramOptions{Wrap: a.flags.wrap}
 	if len(names) == 1 {
-		name = names[0]
+		options.Target = names[0]
 	}
 	project, err := a.load()
 	if err != nil {
 		return err
 	}
-	program, err := project.Program(name)
-	if err != nil {
-		return err
-	}
-	wrapper, err := project.Wrapper(cmd.Context(), a.flags.wrap)
+	program, err := project.Program(cmd.Context(), options)
 	if err != nil {
 		return err
 	}
@@ -49,11 +45,11 @@ func (a *app) run(cmd *cobra.Command, args []string) error {
 	}
 	// The build may have installed the toolkit whose libraries the program needs.
 	if len(program.Env) > 0 {
-		if program, err = project.Program(name); err != nil {
+		if program, err = project.Program(cmd.Context(), options); err != nil {
 			return err
 		}
 	}
-	child := a.programChild(wrapper, program, programArgs)
+	child := a.programChild(program, programArgs)
 	if a.flags.dryRun || a.flags.verbose {
 		a.note("then: " + shellquote.Join(child.Args...))
 	}
@@ -63,8 +59,8 @@ func (a *app) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (a *app) programChild(wrapper []string, program build.Program, args []string) *exec.Cmd {
-	child := a.child(slices.Concat(wrapper, program.Command, args), program.Dir)
+func (a *app) programChild(program build.Program, args []string) *exec.Cmd {
+	child := a.child(slices.Concat(program.Command, args), program.Dir)
 	child.Env = append(child.Environ(), program.Env...)
 	return child
 }

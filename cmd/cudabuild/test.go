@@ -38,11 +38,11 @@ func (a *app) test(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	request := a.testOptions(splitAtDash(cmd, args))
+	targets, testArgs := splitAtDash(cmd, args)
 	if a.junit != nil {
-		a.junit.Expect(testsOf(cmd.Context(), project), request.Targets)
+		a.junit.Expect(testsOf(cmd.Context(), project), targets)
 	}
-	return verdict(project.Test(cmd.Context(), request))
+	return verdict(project.Test(cmd.Context(), a.request(targets), a.testOptions(testArgs)))
 }
 
 // testsOf leaves out the tests whose conditions do not hold, if that can be known.
@@ -53,10 +53,8 @@ func testsOf(ctx context.Context, project *build.Project) []string {
 	})
 }
 
-func (a *app) testOptions(targets, args []string) build.Request {
-	request := a.buildOptions(targets)
-	request.Tests = build.TestOptions{Args: args, Wrap: a.flags.wrap, Timeout: a.flags.timeout}
-	return request
+func (a *app) testOptions(args []string) build.TestOptions {
+	return build.TestOptions{Args: args, Wrap: a.flags.wrap, Timeout: a.flags.timeout}
 }
 
 // reportingTo writes a JUnit file however the run ends, so that an older one is never taken for its result.

@@ -33,7 +33,10 @@ func (a *app) toolkitCommand() *cobra.Command {
 }
 
 func (a *app) listToolkits(cmd *cobra.Command, _ []string) error {
-	toolkits := build.Toolkits(cmd.Context(), a.options())
+	toolkits, err := a.machine().Toolkits(cmd.Context())
+	if err != nil {
+		return err
+	}
 	for _, toolkit := range toolkits {
 		a.screen().Print(ui.Toolkit(toolkit))
 	}
@@ -44,7 +47,7 @@ func (a *app) listToolkits(cmd *cobra.Command, _ []string) error {
 }
 
 func (a *app) installToolkitCommand() *cobra.Command {
-	var options build.InstallOptions
+	var options build.InstallToolkitOptions
 	cmd := &cobra.Command{
 		Use:   "install [VERSION]",
 		Short: "Install a toolkit in your cache folder, without root",
@@ -57,11 +60,10 @@ The libraries that the manifest's cuda:: dependencies name are installed too.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       map[string]string{noDryRun: ""},
 		RunE: a.action(func(cmd *cobra.Command, args []string) error {
-			options.Options = a.options()
 			if len(args) == 1 {
 				options.Version = args[0]
 			}
-			toolkit, err := build.InstallToolkit(cmd.Context(), options)
+			toolkit, err := a.machine().InstallToolkit(cmd.Context(), options)
 			if err == nil {
 				a.screen().Print(ui.Toolkit(toolkit))
 			}

@@ -15,8 +15,8 @@ import (
 // A watchSession shows one build after another, and keeps the program of --run current.
 type watchSession struct {
 	*app
-	run     bool
-	options build.WatchOptions
+	run, test, poll bool
+	target          string // of --run; empty for the only program
 
 	mutex    sync.Mutex // guards the screen, on which the program's end may be noted at any time
 	relinked bool       // since the program was last started
@@ -34,8 +34,8 @@ func (a *app) watchCommand() *cobra.Command {
 		RunE:              a.action(s.watch),
 	}
 	cmd.Flags().BoolVar(&s.run, "run", false, "run the program, and restart it when it changes")
-	cmd.Flags().BoolVar(&s.options.Test, "test", false, "run the tests that each change affects")
-	cmd.Flags().BoolVar(&s.options.Poll, "poll", false, "look for changes at intervals, where the file system sends no events")
+	cmd.Flags().BoolVar(&s.test, "test", false, "run the tests that each change affects")
+	cmd.Flags().BoolVar(&s.poll, "poll", false, "look for changes at intervals, where the file system sends no events")
 	a.flags.declareWrap(cmd)
 	a.flags.declareTimeout(cmd)
 	return cmd
@@ -44,41 +44,50 @@ func (a *app) watchCommand() *cobra.Command {
 func (s *watchSession) watch(cmd *cobra.Command, args []string) error {
 	targets, programArgs := splitAtDash(cmd, args)
 	switch {
-	case s.run && s.options.Test:
+	case s.run && s.test:
 		return usage("--run and --test exclude each other", "give one of them")
 	case s.run && len(targets) > 1:
 		return usage("--run takes one target", "put the program's arguments after --")
-	case !s.run && !s.options.Test && len(programArgs)+len(s.flags.wrap) > 0:
+	case !s.run && !s.test && len(programArgs)+len(s.flags.wrap) > 0:
 		return usage("--wrap and arguments after -- are for a program", "add --run or --test")
-	case !s.options.Test && s.flags.timeout != 0:
+	case !s.test && s.flags.timeout != 0:
 		return usage("--timeout is for tests", "add --test")
 	}
-	// A manifest that is wrong will be mended under the watch, but a command line cannot be.
-	if project, err := s.load(); err == nil {
-		if targets, err = s.checkTargets(project, targets); err != nil {
-			return err
-		}
-		if _, err := project.Wrapper(cmd.Context(), s.flags.wrap); err != nil && build.Problems(err)[0].Kind == build.KindUsage {
-			return err
-		}
+	project, err := s.load() // also finds the folder that messages are relative to
+	if s.run && len(targets) > 0 {
+		s.target = targets[0]
 	}
-	s.options.Request = s.testOptions(targets, programArgs)
+	if s.run && err == nil {
+		if err := s.chooseProgram(cmd.Context(), project); err != nil {
+			return err
+		}
+		targets = []string{s.target}
+	}
+	watching := build.WatchOptions{Poll: s.poll}
+	if s.test {
+		watching.Tests = new(s.testOptions(programArgs))
+	}
 	if s.run {
-		s.options.Built = func(project *build.Project) { s.restart(cmd.Context(), project, programArgs) }
+		watching.Built = func(project *build.Project) { s.restart(cmd.Context(), project, programArgs) }
 		defer func() { s.program.stop() }()
 	}
-	options := s.app.options()
+	options := s.options()
 	options.Events = s.show
-	return build.Watch(cmd.Context(), options, s.options)
+	return build.Watch(cmd.Context(), options, s.request(targets), watching)
 }
 
-// checkTargets returns the targets to watch, which under --run is the program alone.
-func (s *watchSession) checkTargets(project *build.Project, targets []string) ([]string, error) {
-	if !s.run {
-		return targets, project.CheckTargets(targets)
+// chooseProgram refuses a wrong target or wrapper at once: a manifest will be mended under the watch, but a command
+// line cannot be.
+func (s *watchSession) chooseProgram(ctx context.Context, project *build.Project) error {
+	program, err := project.Program(ctx, build.ProgramOptions{Target: s.target})
+	if s.target = program.Target; err != nil || len(s.flags.wrap) == 0 {
+		return err
 	}
-	program, err := project.Program(append(targets, "")[0])
-	return []string{program.Target}, err
+	_, err = project.Program(ctx, build.ProgramOptions{Target: s.target, Wrap: s.flags.wrap})
+	if err != nil && build.Problems(err)[0].Kind == build.KindUsage {
+		return err
+	}
+	return nil
 }
 
 func (s *watchSession) show(e build.Event) {
@@ -110,15 +119,11 @@ func (s *watchSession) restart(ctx context.Context, project *build.Project, args
 }
 
 func (s *watchSession) restartIfChanged(ctx context.Context, project *build.Project, args []string) error {
-	program, err := project.Program(append(s.options.Targets, "")[0])
+	program, err := project.Program(ctx, build.ProgramOptions{Target: s.target, Wrap: s.flags.wrap})
 	if err != nil {
 		return err
 	}
-	wrapper, err := project.Wrapper(ctx, s.flags.wrap)
-	if err != nil {
-		return err
-	}
-	child := s.programChild(wrapper, program, args)
+	child := s.programChild(program, args)
 	if s.program != nil && !s.relinked && slices.Equal(child.Args, s.started.Args) && slices.Equal(child.Env, s.started.Env) {
 		return nil
 	}

@@ -21,15 +21,23 @@ func UsingCUDA(targets []*manifest.Target) map[*manifest.Target]bool {
 	return using
 }
 
-const cudaPrefix = "cuda::"
+// The built-in dependencies that change more than a command line.
+const (
+	CUDAPrefix = "cuda::"
+	PkgPrefix  = "pkg::"
+	QtPrefix   = "qt::"
+	Pybind11   = "pybind11"
+	Torch      = "torch"
+	TorchCUDA  = "torch::cuda" // the same, but it must have been built with CUDA
+)
 
 // BuiltinNames returns every dependency that is no target.
 func BuiltinNames() []string {
 	names := toolchain.CUDALibraries()
 	for i, name := range names {
-		names[i] = cudaPrefix + name
+		names[i] = CUDAPrefix + name
 	}
-	return append(names, "pkg::", "openmp", "mpi", "threads", "qt::", manifest.PythonHeaders, "pybind11", "torch", "torch::cuda")
+	return append(names, PkgPrefix, "openmp", "mpi", "threads", QtPrefix, manifest.PythonHeaders, Pybind11, Torch, TorchCUDA)
 }
 
 // Builtins returns the targets' built-in dependencies, each once.
@@ -50,14 +58,14 @@ func Builtins(targets ...*manifest.Target) []manifest.Builtin {
 func Compiled(target *manifest.Target) []manifest.Builtin {
 	linked := Builtins(Linked(target)...)
 	own := len(Builtins(target))
-	return append(linked[:own], slices.DeleteFunc(linked[own:], func(b manifest.Builtin) bool { return !strings.HasPrefix(b.Name, cudaPrefix) })...)
+	return append(linked[:own], slices.DeleteFunc(linked[own:], func(b manifest.Builtin) bool { return !strings.HasPrefix(b.Name, CUDAPrefix) })...)
 }
 
 // CUDALibraries returns the targets' cuda:: dependencies, each once and without that prefix.
 func CUDALibraries(targets ...*manifest.Target) []manifest.Builtin {
 	var libraries []manifest.Builtin
 	for _, builtin := range Builtins(targets...) {
-		if name, ok := strings.CutPrefix(builtin.Name, cudaPrefix); ok {
+		if name, ok := strings.CutPrefix(builtin.Name, CUDAPrefix); ok {
 			libraries = append(libraries, manifest.Builtin{Name: name, At: builtin.At})
 		}
 	}
@@ -71,4 +79,27 @@ func Names(builtins []manifest.Builtin) []string {
 		names[i] = builtin.Name
 	}
 	return names
+}
+
+// QtModules returns the targets' qt:: dependencies, without that prefix.
+func QtModules(targets ...*manifest.Target) (modules []string) {
+	for _, builtin := range Builtins(targets...) {
+		if name, ok := strings.CutPrefix(builtin.Name, QtPrefix); ok {
+			modules = append(modules, name)
+		}
+	}
+	return modules
+}
+
+// FindBuiltin returns the first that has one of the names.
+func FindBuiltin(builtins []manifest.Builtin, names ...string) (manifest.Builtin, bool) {
+	if i := slices.IndexFunc(builtins, func(b manifest.Builtin) bool { return slices.Contains(names, b.Name) }); i >= 0 {
+		return builtins[i], true
+	}
+	return manifest.Builtin{}, false
+}
+
+// LinkedTorch returns the entry of deps by which a target's link gets PyTorch.
+func LinkedTorch(target *manifest.Target) (manifest.Builtin, bool) {
+	return FindBuiltin(Builtins(Linked(target)...), Torch, TorchCUDA)
 }

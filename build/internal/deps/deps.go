@@ -62,3 +62,11 @@ func reach(roots []*manifest.Target, next func(*manifest.Target) []*manifest.Tar
 func Compiles(target *manifest.Target, languages ...toolchain.Language) bool {
 	return slices.ContainsFunc(target.Sources, func(s manifest.Source) bool { return slices.Contains(languages, s.Language) })
 }
+
+// IsProgram reports whether a target of the kind can be run.
+func IsProgram(kind manifest.Kind) bool { return kind == manifest.Executable || kind == manifest.Test }
+
+// UsesLTO reports whether any of the target's objects is for link-time optimisation.
+func UsesLTO(target *manifest.Target) bool {
+	return slices.ContainsFunc(target.Sources, func(s manifest.Source) bool { return s.Settings.LTO })
+}

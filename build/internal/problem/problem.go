@@ -14,6 +14,7 @@ const (
 	Usage     Kind = "usage"
 	Manifest  Kind = "manifest"
 	Toolchain Kind = "toolchain"
+	System    Kind = "system"
 )
 
 // Severity says whether a Problem stops the build.

@@ -120,10 +120,10 @@ type findingEvent struct {
 
 type targetEvent struct {
 	header
-	Name string   `json:"name"`
-	Kind string   `json:"kind"`
-	File string   `json:"file,omitempty"`
-	Deps []string `json:"deps,omitempty"`
+	Name  string           `json:"name"`
+	Kind  build.TargetKind `json:"kind"`
+	Files []string         `json:"files,omitempty"`
+	Deps  []string         `json:"deps,omitempty"`
 }
 
 // jsonFormat writes events to standard output, and what a person must not miss to standard error.

@@ -50,11 +50,11 @@ func Graph(targets []build.Target) Record {
 	var events []event
 	dot.WriteString("digraph cudabuild {\n  rankdir=LR;\n")
 	for _, t := range targets {
-		fmt.Fprintf(&dot, "  %s [shape=box, label=%s];\n", dotString(t.Name), dotString(t.Name+"\n"+t.Kind))
+		fmt.Fprintf(&dot, "  %s [shape=box, label=%s];\n", dotString(t.Name), dotString(t.Name+"\n"+string(t.Kind)))
 		for _, dep := range t.Deps {
 			fmt.Fprintf(&dot, "  %s -> %s;\n", dotString(t.Name), dotString(dep))
 		}
-		events = append(events, targetEvent{header{"target"}, t.Name, t.Kind, t.File, t.Deps})
+		events = append(events, targetEvent{header{"target"}, t.Name, t.Kind, t.Files, t.Deps})
 	}
 	dot.WriteString("}\n")
 	return Record{dot.String(), events}

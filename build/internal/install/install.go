@@ -1,0 +1,188 @@
+// Package install works out which files an installation has, and copies them below a prefix: the targets, what they load,
+// and the headers and descriptions that their users need.
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/install/packaging"
+	"github.com/cudabuild/cudabuild/build/internal/install/placing"
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/lower"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/graph"
+)
+
+// Options say what to install, and where.
+type Options struct {
+	Root    string   // from the function Root
+	Targets []string // none means all that are for installing
+	DryRun  bool
+	Note    func(text string)
+}
+
+// An Installation is what must be built before the files are copied, and then those files.
+type Installation struct {
+	*lower.Plan
+	Graph *graph.Graph // the plan's, with further steps
+	Goals []*graph.Step
+
+	options  Options
+	targets  []*manifest.Target          // whose files are installed
+	offered  []*manifest.Target          // the libraries among them that also get headers and descriptions
+	remade   map[*manifest.Target]string // files that stand in for the targets' own
+	twins    map[*manifest.Target]string // the deviceLinkedArchives that could be made
+	optional []deviceLinkedArchive
+	files    []placing.File
+}
+
+// A File is one file of an installation. Its fields are those of build.Installed.
+type File struct {
+	Target, File string
+	Changed      bool
+}
+
+// Root returns the absolute folder that gets the files: the prefix, below destDir if that is not empty.
+func Root(prefix, destDir string) (string, error) {
+	if prefix == "" {
+		return "", problem.BadUsage("install needs a prefix", "name the folder, as in: cudabuild install --prefix /usr/local")
+	}
+	root, err := filepath.Abs(prefix)
+	if err != nil || destDir == "" {
+		return root, err
+	}
+	return filepath.Abs(filepath.Join(destDir, root[len(filepath.VolumeName(root)):]))
+}
+
+// New chooses the targets, and adds the steps for the files that must differ once they are installed.
+func New(ctx context.Context, pl *lower.Plan, o Options) (*Installation, error) {
+	in := &Installation{Plan: pl, options: o, remade: map[*manifest.Target]string{}, twins: map[*manifest.Target]string{}}
+	if err := in.choose(); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, target := range in.targets {
+		names = append(names, target.Name)
+	}
+	if _, err := pl.Wanted(append(names, o.Targets...)); err != nil {
+		return nil, err
+	}
+	in.Goals = append(pl.BuildGoals(in.targets), pl.Database)
+	return in, in.addSteps(ctx)
+}
+
+// An Attempt runs one step of the Graph, unseen. If that fails, why is the first line that it printed.
+type Attempt func(*graph.Step) (ok bool, why string, err error)
+
+// Finish copies the files. It runs once the Goals are built, since they may write headers and libraries.
+func (in *Installation) Finish(ctx context.Context, attempt Attempt) ([]File, error) {
+	if err := cmp.Or(in.linkDeviceCode(attempt), in.gather(ctx)); err != nil {
+		return nil, err
+	}
+	all, err := placing.Distinct(in.files)
+	if err != nil {
+		return nil, problem.BadUsage(strings.ReplaceAll(err.Error(), in.Project.Dir()+string(filepath.Separator), ""), "rename one of them, or set install = false on a target")
+	}
+	var installed []File
+	var changed []placing.File
+	for _, f := range all {
+		file := File{Target: f.Owner, File: filepath.Join(in.options.Root, f.Path), Changed: !f.IsIn(in.options.Root)}
+		if installed = append(installed, file); file.Changed {
+			changed = append(changed, f)
+		}
+	}
+	if !in.options.DryRun {
+		if err := placing.Place(ctx, in.options.Root, changed); err != nil {
+			return nil, in.unwritable(err)
+		}
+	}
+	return installed, nil
+}
+
+func (in *Installation) unwritable(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	p := &problem.Problem{Kind: problem.System, Severity: problem.Error, Cause: fmt.Sprintf("cannot install into %s: %v", in.options.Root, err)}
+	if errors.Is(err, fs.ErrPermission) {
+		p.Fix = "choose a --prefix that you may write, or install below a DESTDIR and copy from there"
+	}
+	return p
+}
+
+func (in *Installation) gather(ctx context.Context) error {
+	for _, target := range in.targets {
+		if err := in.addProducts(ctx, target); err != nil {
+			return err
+		}
+		in.addPrebuilt(target)
+	}
+	for _, target := range in.offered {
+		if err := in.addHeaders(target); err != nil {
+			return err
+		}
+	}
+	return in.addDescriptions(ctx)
+}
+
+func (in *Installation) addFile(owner *manifest.Target, source, destination string, executable bool) {
+	in.files = append(in.files, placing.File{Path: destination, Source: in.Project.Abs(source), Executable: executable, Owner: owner.Name})
+}
+
+func (in *Installation) addProducts(ctx context.Context, target *manifest.Target) error {
+	low := in.Lowered[target]
+	switch target.Kind {
+	case manifest.Headers:
+	case manifest.Image:
+		for _, image := range low.Images {
+			in.addFile(target, image, path.Join(packaging.DataDir, packaging.Name(in.Project.Manifest.Name), path.Base(image)), false)
+		}
+	default:
+		for _, file := range append([]string{low.File}, low.Copies...) {
+			destination, err := in.destinationOf(ctx, target, file)
+			if err != nil {
+				return err
+			}
+			if file == low.File {
+				in.addFile(target, cmp.Or(in.remade[target], file), destination, target.Kind != manifest.Static)
+			} else {
+				in.addFile(target, file, destination, false)
+			}
+		}
+	}
+	return nil
+}
+
+func (in *Installation) destinationOf(ctx context.Context, target *manifest.Target, output string) (string, error) {
+	file := in.belowPrefix(output)
+	if target.Kind != manifest.Python {
+		return file, nil
+	}
+	python, err := in.Tools.Python(ctx)
+	_, module, _ := strings.Cut(file, "/")
+	return path.Join(python.SiteDir, module), problem.Placed(err, target.At)
+}
+
+// belowPrefix returns an output's path in an installation, which is laid out as a profile's folder is.
+func (in *Installation) belowPrefix(output string) string {
+	return strings.TrimPrefix(output, in.ProfileDir()+"/")
+}
+
+func (in *Installation) forWindows() bool { return in.Tools.System() == "windows" }
+
+// owns reports whether a path is among the project's files, which an installation must do without. The toolkit is not,
+// wherever it lies.
+func (in *Installation) owns(file string) bool {
+	if kit := in.Tools.Toolkit(); kit != nil && layout.IsBelow(kit.Root, in.Project.Abs(file)) && !layout.IsBelow(kit.Root, in.Project.Dir()) {
+		return false
+	}
+	return !filepath.IsAbs(file) || layout.IsBelow(in.Project.Dir(), file)
+}

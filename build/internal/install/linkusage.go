@@ -1,0 +1,174 @@
+package install
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/install/packaging"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+func flagsNeed(flags ...string) packaging.Need { return packaging.Need{Flags: flags} }
+
+// describeLink gives the order of a link of our own: the project's libraries, those in libs, built-in ones, and runtimes.
+func (in *Installation) describeLink(ctx context.Context, target *manifest.Target, l *packaging.Library) error {
+	parts := linkedByUsers(target)
+	var builtins []manifest.Builtin
+	var embedded []*manifest.Target // their code, and so their needs, become the user's
+	for _, part := range parts {
+		file := in.LibraryOf(part)
+		if part != target && file != "" {
+			l.Needs = append(l.Needs, packaging.Need{File: in.belowPrefix(file)})
+		}
+		if twin, ok := in.twins[part]; ok {
+			place := strings.TrimSuffix(in.belowPrefix(file), path.Ext(file)) + deviceLinkedExtension
+			in.addFile(part, twin, place, false)
+			l.Needs = append(l.Needs, packaging.Need{File: place})
+		}
+		if file != in.Lowered[part].File { // a DLL's import library
+			in.addFile(part, file, in.belowPrefix(file), false)
+		}
+		if part.Kind == manifest.Shared {
+			builtins = append(builtins, part.Public.Builtins...)
+		} else {
+			builtins, embedded = append(builtins, part.Builtins...), append(embedded, part)
+		}
+	}
+	in.describeLibs(target, parts, l)
+	in.describeLinkFlags(target, embedded, l)
+	libraries, err := in.LibrariesOf(ctx, deps.Builtins(&manifest.Target{Builtins: builtins}))
+	for _, library := range libraries {
+		in.describeBuiltin(target, library, in.prebuiltDirs(parts), l)
+	}
+	l.LibDirs = slashed(l.LibDirs)
+	if in.UsesCUDA[target] {
+		l.Needs = append(l.Needs, in.cudaRuntime(embedded)...)
+	}
+	l.Needs = append(l.Needs, in.hostRuntime(embedded)...)
+	return err
+}
+
+// describeBuiltin leads to the copies of its libraries that lie in the copied folders.
+func (in *Installation) describeBuiltin(target *manifest.Target, library toolchain.Library, copied []string, l *packaging.Library) {
+	isCopied := func(dir string) bool { return slices.Contains(copied, filepath.Clean(dir)) }
+	var flags, files []string
+	for _, flag := range library.LinkFlags {
+		if file, ok := in.prebuilt(strings.TrimPrefix(flag, "-l"), copied); ok && strings.HasPrefix(flag, "-l") {
+			files = append(files, file)
+		} else if !isCopied(strings.TrimPrefix(flag, "-L")) {
+			flags = append(flags, flag)
+		}
+	}
+	l.Needs = append(l.Needs, flagsNeed(flags...))
+	for _, file := range append(files, library.Files...) {
+		if isCopied(filepath.Dir(file)) {
+			file = in.addLibrary(target, file)
+		}
+		l.Needs = append(l.Needs, packaging.Need{File: filepath.ToSlash(file)})
+	}
+	l.Needs = append(l.Needs, flagsNeed(library.LastFlags...))
+	l.LibDirs = append(l.LibDirs, slices.DeleteFunc(slices.Clone(library.RunPaths), isCopied)...)
+}
+
+// describeLibs also installs the prebuilt libraries among them. Those of a shared library may be public, so they count too.
+func (in *Installation) describeLibs(target *manifest.Target, parts []*manifest.Target, l *packaging.Library) {
+	var libs []string
+	for _, part := range parts {
+		libs = lists.AppendNew(libs, libsOf(part)...)
+		l.LibDirs = append(l.LibDirs, slices.DeleteFunc(slices.Clone(part.LibDirs), in.owns)...)
+	}
+	if in.UsesCUDA[target] && len(libs) > 0 {
+		l.LibDirs = append(l.LibDirs, in.Tools.Toolkit().LibDirs()...)
+	}
+	var needs []packaging.Need
+	archives, dirs := 0, in.prebuiltDirs(parts)
+	for _, lib := range libs {
+		need := packaging.Need{File: lib}
+		switch file, isPrebuilt := in.prebuilt(lib, dirs); {
+		case isPrebuilt:
+			need.File = in.addLibrary(target, file)
+		case in.forWindows() && slices.Contains([]string{"m", "c", "dl", "rt", "pthread"}, lib):
+			continue
+		case !strings.Contains(lib, "/"):
+			need = flagsNeed("-l" + lib)
+		}
+		if needs = append(needs, need); path.Ext(need.File) == ".a" {
+			archives++
+		}
+	}
+	if archives > 1 { // nothing tells in which order they need each other
+		needs = slices.Concat([]packaging.Need{flagsNeed("-Wl,--start-group")}, needs, []packaging.Need{flagsNeed("-Wl,--end-group")})
+	}
+	l.Needs = append(l.Needs, needs...)
+}
+
+func (in *Installation) describeLinkFlags(target *manifest.Target, embedded []*manifest.Target, l *packaging.Library) {
+	for _, part := range embedded {
+		for _, group := range part.LinkFlags {
+			flags := slices.DeleteFunc(slices.Clone(group), func(flag string) bool { return strings.HasPrefix(flag, "-l") }) // they are among the libs
+			if !slices.ContainsFunc(l.Needs, func(have packaging.Need) bool { return slices.Equal(have.Flags, flags) }) {
+				l.Needs = append(l.Needs, flagsNeed(flags...))
+				in.noteProjectPaths(target, flags, true)
+			}
+		}
+	}
+}
+
+func (in *Installation) cudaRuntime(embedded []*manifest.Target) (needs []packaging.Need) {
+	add := func(name, extension string) {
+		file := "lib" + name + extension
+		if in.forWindows() {
+			file = name + ".lib"
+		}
+		kit := in.Tools.Toolkit()
+		if found, ok := findIn(append(kit.LibDirs(), filepath.Join(kit.Root, "lib64"), filepath.Join(kit.Root, "lib")), file); ok {
+			needs = append(needs, packaging.Need{File: filepath.ToSlash(found)})
+		} else {
+			needs = append(needs, flagsNeed("-l"+name))
+		}
+	}
+	if slices.ContainsFunc(embedded, func(part *manifest.Target) bool { return len(in.Lowered[part].Device.Objects) > 0 }) {
+		add("cudadevrt", ".a")
+	}
+	switch in.Project.Manifest.CUDA.Runtime {
+	case manifest.RuntimeShared:
+		add("cudart", ".so")
+	case manifest.RuntimeStatic:
+		if add("cudart_static", ".a"); !in.forWindows() {
+			needs = append(needs, flagsNeed("-ldl", "-lrt", "-lpthread"))
+		}
+	}
+	return needs
+}
+
+// hostRuntime returns what objects need of the compiler that links them, even if that is a C compiler.
+func (in *Installation) hostRuntime(embedded []*manifest.Target) []packaging.Need {
+	if in.forWindows() {
+		return nil // objects name their runtimes themselves
+	}
+	var flags []string
+	for _, part := range embedded {
+		for _, source := range in.Lowered[part].Sources {
+			for _, sanitizer := range source.Settings.Sanitize {
+				flags = lists.AppendNew(flags, "-fsanitize="+sanitizer)
+			}
+			if source.Settings.LTO {
+				flags = lists.AppendNew(flags, "-flto")
+			}
+			switch {
+			case source.Language == toolchain.C:
+			case slices.Contains(source.Settings.CXXFlags, "-stdlib=libc++"):
+				flags = lists.AppendNew(flags, "-lc++", "-lm")
+			default:
+				flags = lists.AppendNew(flags, "-lstdc++", "-lm")
+			}
+		}
+	}
+	return []packaging.Need{flagsNeed(flags...)}
+}

@@ -1,0 +1,152 @@
+package install
+
+import (
+	"debug/elf"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/install/packaging"
+	"github.com/cudabuild/cudabuild/build/internal/install/placing"
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/internal/lists"
+)
+
+// prebuiltDirs returns the absolute folders in which the targets have prebuilt libraries: those that lie among the
+// project's files, of which an installation gets copies.
+func (in *Installation) prebuiltDirs(targets []*manifest.Target) (dirs []string) {
+	for _, target := range targets {
+		for _, dir := range target.LibDirs {
+			if in.owns(dir) && path.Base(dir) != "stubs" {
+				dirs = lists.AppendNew(dirs, filepath.Clean(in.Project.Abs(dir)))
+			}
+		}
+		for _, lib := range slices.Concat(target.Libs, in.packaged(target)) {
+			if strings.Contains(lib, "/") && in.owns(lib) {
+				dirs = lists.AppendNew(dirs, filepath.Dir(in.Project.Abs(lib)))
+				if resolved, err := filepath.EvalSymlinks(in.Project.Abs(lib)); err == nil {
+					dirs = lists.AppendNew(dirs, filepath.Dir(resolved))
+				}
+			}
+		}
+	}
+	return dirs
+}
+
+// packaged returns the prebuilt libraries of a target's pkg:: dependencies. Other built-in ones, such as a PyTorch in the
+// project's virtual environment, are installations of their own.
+func (in *Installation) packaged(target *manifest.Target) (libs []string) {
+	for _, builtin := range target.Builtins {
+		if !strings.HasPrefix(builtin.Name, deps.PkgPrefix) {
+			continue
+		}
+		library := in.Libraries[builtin.Name]
+		dirs := slices.DeleteFunc(valuesOf("-L", library.LinkFlags), func(dir string) bool { return !in.owns(dir) })
+		for _, lib := range slices.Concat(valuesOf("-l", library.LinkFlags), slashed(library.Files)) {
+			if file, ok := in.prebuilt(lib, dirs); ok {
+				libs = append(libs, filepath.ToSlash(file))
+			}
+		}
+	}
+	return libs
+}
+
+// prebuilt returns the file that an entry of libs stands for, if that is a prebuilt library.
+func (in *Installation) prebuilt(lib string, dirs []string) (file string, ok bool) {
+	switch name, exact := strings.CutPrefix(lib, ":"); {
+	case strings.Contains(lib, "/"):
+		return in.Project.Abs(lib), in.owns(lib)
+	case exact:
+		return findIn(dirs, name)
+	case in.forWindows():
+		return findIn(dirs, name+".lib")
+	default:
+		return findIn(dirs, "lib"+name+".so", "lib"+name+".a")
+	}
+}
+
+func findIn(dirs []string, names ...string) (string, bool) {
+	for _, dir := range dirs {
+		for _, name := range names {
+			if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
+				return filepath.Join(dir, name), true
+			}
+		}
+	}
+	return "", false
+}
+
+// libsOf returns a target's libs, and those that its link flags name.
+func libsOf(target *manifest.Target) []string {
+	return slices.Concat(target.Libs, valuesOf("-l", slices.Concat(target.LinkFlags...)))
+}
+
+func valuesOf(option string, flags []string) (values []string) {
+	for _, flag := range flags {
+		if value, ok := strings.CutPrefix(flag, option); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// addPrebuilt installs the shared ones that a target loads.
+func (in *Installation) addPrebuilt(target *manifest.Target) {
+	linked := deps.Linked(target)
+	dirs := in.prebuiltDirs(linked)
+	for _, part := range linked {
+		for _, lib := range slices.Concat(libsOf(part), in.packaged(part)) {
+			switch file, ok := in.prebuilt(lib, dirs); {
+			case ok && in.forWindows():
+				in.addDLL(target, file)
+			case ok && layout.IsSharedObject(file):
+				in.addSharedObject(target, file, dirs)
+			}
+		}
+	}
+}
+
+// addDLL looks for an import library's namesake in the usual places. A static library has none.
+func (in *Installation) addDLL(owner *manifest.Target, imports string) {
+	dir, name := filepath.Dir(imports), strings.TrimSuffix(filepath.Base(imports), filepath.Ext(imports))+".dll"
+	dirs := []string{dir, filepath.Join(dir, "../bin"), filepath.Join(dir, "../../bin", filepath.Base(dir)), filepath.Join(dir, "../../bin")}
+	if dll, ok := findIn(dirs, name); ok {
+		in.addFile(owner, dll, path.Join(packaging.BinDir, name), true)
+	}
+}
+
+// addSharedObject also installs the prebuilt libraries that this one needs.
+func (in *Installation) addSharedObject(owner *manifest.Target, file string, dirs []string) {
+	if slices.ContainsFunc(in.files, func(f placing.File) bool { return f.Source == file }) {
+		return
+	}
+	in.addLibrary(owner, file)
+	for _, name := range dynamicStrings(file, elf.DT_NEEDED) {
+		if needed, ok := findIn(dirs, name); ok {
+			in.addSharedObject(owner, needed, dirs)
+		}
+	}
+}
+
+// addLibrary returns the place of a prebuilt library's copy, which has the name that the loader asks for.
+func (in *Installation) addLibrary(owner *manifest.Target, file string) string {
+	name := append(dynamicStrings(file, elf.DT_SONAME), file)[0]
+	place := path.Join(packaging.LibDir, filepath.Base(name))
+	in.addFile(owner, file, place, layout.IsSharedObject(file))
+	return place
+}
+
+// dynamicStrings finds none in a file that is no shared object.
+func dynamicStrings(file string, tag elf.DynTag) []string {
+	library, err := elf.Open(file)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = library.Close() }()
+	values, _ := library.DynString(tag)
+	return values
+}

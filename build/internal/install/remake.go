@@ -1,0 +1,156 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/install/packaging"
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/lower"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// remadeDir, in a profile's folder, is for the files that must be different once they are installed.
+const remadeDir = "install"
+
+func (in *Installation) addSteps(ctx context.Context) (err error) {
+	x := in.Extend()
+	for _, target := range in.targets {
+		switch target.Kind {
+		case manifest.Headers, manifest.Image:
+		case manifest.Static:
+			err = in.addDeviceLinkedArchive(ctx, x, target)
+		default:
+			err = in.relink(ctx, x, target)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	in.Graph, err = x.Graph()
+	return err
+}
+
+func (in *Installation) remadeFileOf(target *manifest.Target) string {
+	return in.WorkFile(path.Join(remadeDir, layout.PlainName(target.Name), path.Base(in.Lowered[target].File)))
+}
+
+// relink links a target again if its run paths would not do in an installation.
+func (in *Installation) relink(ctx context.Context, x *lower.Extension, target *manifest.Target) error {
+	if in.forWindows() {
+		return nil
+	}
+	destination, err := in.destinationOf(ctx, target, in.Lowered[target].File)
+	if err != nil {
+		return err
+	}
+	file := in.remadeFileOf(target)
+	step, err := x.Relink(ctx, target, file, func(link *toolchain.Link) bool {
+		in.noteProjectPaths(target, link.Flags, false)
+		return in.leaveProject(target, link, destination)
+	})
+	if step != nil {
+		in.Goals, in.remade[target] = append(in.Goals, step), file
+	}
+	return err
+}
+
+// leaveProject turns a link's ways into the project into one to the installed libraries, and reports any change.
+func (in *Installation) leaveProject(target *manifest.Target, link *toolchain.Link, destination string) (changed bool) {
+	toLibraries, _ := filepath.Rel(path.Dir(destination), packaging.LibDir)
+	copied := in.prebuiltDirs(deps.Linked(target))
+	moved := func(dirs []string) (kept []string) {
+		for _, dir := range dirs {
+			whole := filepath.Clean(layout.Absolute(in.Project.Abs(path.Dir(link.Output)), dir))
+			if slices.Contains(copied, whole) || layout.IsBelow(in.Project.Abs(in.ProfileDir()), whole) {
+				// The linker must still find what those libraries need.
+				dir, link.Flags = toLibraries, append(link.Flags, "-Xlinker", "-rpath-link="+whole)
+			}
+			in.noteProjectPaths(target, []string{dir}, true)
+			kept = lists.AppendNew(kept, dir)
+		}
+		changed = changed || !slices.Equal(kept, dirs)
+		return kept
+	}
+	// By its path, a library that has no name inside would be loaded from that path.
+	byName := func(lib string) bool {
+		if filepath.IsAbs(lib) && layout.IsSharedObject(lib) && slices.Contains(copied, filepath.Dir(lib)) {
+			link.LibDirs, changed = lists.AppendNew(link.LibDirs, path.Dir(lib)), true
+			return true
+		}
+		return false
+	}
+	link.RunPaths = moved(link.RunPaths)
+	for i := range link.External {
+		library := &link.External[i]
+		library.RunPaths, library.Files = moved(library.RunPaths), renamed(library.Files, "-l:", byName)
+	}
+	link.Libs = renamed(link.Libs, ":", byName)
+	return changed
+}
+
+// renamed returns a copy of the files in which those chosen have only a prefix and their base name.
+func renamed(libs []string, prefix string, chosen func(string) bool) []string {
+	libs = slices.Clone(libs)
+	for i, lib := range libs {
+		if chosen(lib) {
+			libs[i] = prefix + path.Base(lib)
+		}
+	}
+	return libs
+}
+
+// noteProjectPaths tells of words that lead into the project and cannot be changed. Unless all count, only run paths do.
+func (in *Installation) noteProjectPaths(target *manifest.Target, flags []string, all bool) {
+	for i, flag := range flags {
+		loads := strings.Contains(flag, "rpath") || i > 0 && strings.HasSuffix(flags[i-1], "rpath")
+		if strings.Contains(filepath.ToSlash(flag)+"/", filepath.ToSlash(in.Project.Dir())+"/") && (all || loads) {
+			in.options.Note(fmt.Sprintf("the installed %s still refers to the project's folder, through %s", target.Name, flag))
+		}
+	}
+}
+
+// deviceLinkedExtension hides an archive from nvlink, which would leave out all the code that it has linked already.
+const deviceLinkedExtension = ".dlink"
+
+// A deviceLinkedArchive is a static library's twin with one more member: the device link of its relocatable code. A linker
+// takes that only if the user has made no device link, so the two together serve users with and without nvcc.
+type deviceLinkedArchive struct {
+	target *manifest.Target
+	step   *graph.Step
+}
+
+func (in *Installation) addDeviceLinkedArchive(ctx context.Context, x *lower.Extension, target *manifest.Target) error {
+	if len(in.Lowered[target].Device.Objects) == 0 {
+		return nil
+	}
+	step, err := x.ArchiveWithDeviceLink(ctx, target, in.remadeFileOf(target))
+	if err == nil {
+		in.optional = append(in.optional, deviceLinkedArchive{target, step})
+	}
+	return err
+}
+
+// linkDeviceCode runs apart from the build, and unseen, since a library may well leave device functions to its users.
+func (in *Installation) linkDeviceCode(attempt Attempt) error {
+	for _, archive := range in.optional {
+		ok, refusal, err := attempt(archive.step)
+		if err != nil {
+			return err
+		}
+		if ok {
+			in.twins[archive.target] = archive.step.Outputs[0]
+		} else {
+			in.options.Note(fmt.Sprintf("the users of %s must make a device link with nvcc, since its device code does not link alone: %s", archive.target.Name, refusal))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+// Package layout names the files below out/, so that every tool takes the names as they are and no two collide.
+package layout
+
+import (
+	"path"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// These are relative to the project's folder.
+const (
+	OutDir          = "out"
+	LockFile        = "out/.lock"
+	HomelessCache   = "out/.cache" // for a user without a home folder
+	IgnoreFile      = "out/.gitignore"
+	NVCCMarker      = "out/.nvcc-commands" // the compile database holds nvcc's own commands
+	CompileDatabase = "compile_commands.json"
+)
+
+// These are relative to a profile's folder.
+const (
+	StateFile    = ".state"
+	ObjectDir    = "obj"
+	GeneratedDir = "generated"
+	StubDir      = "editor-stubs"
+)
+
+// A Layout names the files of one profile.
+type Layout struct {
+	profile string
+	Tools   *toolchain.Toolchain
+	// PythonModule returns a module's file under the profile's folder, or "" if there is no interpreter to ask.
+	PythonModule func(name string) string
+}
+
+// New returns the layout of a profile. Without tools, it names only the profile's own folders and work files.
+func New(profile string, tools *toolchain.Toolchain) Layout {
+	return Layout{profile: profile, Tools: tools}
+}
+
+// ProfileDir returns the folder of what the profile makes for users.
+func (l Layout) ProfileDir() string { return OutDir + "/" + l.profile }
+
+// ProductOf returns what the toolchain makes for a kind of target, if it links or archives one.
+func ProductOf(kind manifest.Kind) (toolchain.Product, bool) {
+	product, ok := products[kind]
+	return product, ok
+}
+
+var products = map[manifest.Kind]toolchain.Product{
+	manifest.Executable: toolchain.Program,
+	manifest.Test:       toolchain.Program,
+	manifest.Static:     toolchain.StaticLibrary,
+	manifest.Shared:     toolchain.SharedLibrary,
+	manifest.Python:     toolchain.Module,
+	manifest.Module:     toolchain.Module,
+}
+
+// FileOf returns the file that a target makes, or "".
+func (l Layout) FileOf(kind manifest.Kind, name string) string {
+	var file string
+	switch product, ok := products[kind]; {
+	case kind == manifest.Python && l.PythonModule != nil:
+		file = l.PythonModule(name)
+	case ok && kind != manifest.Python:
+		file = l.Tools.FileName(product, name)
+	}
+	if file == "" {
+		return ""
+	}
+	return l.ProfileDir() + "/" + file
+}
+
+// OutputOf is manifest.Context.Output.
+func (l Layout) OutputOf(kind manifest.Kind, name string) string {
+	switch kind {
+	case manifest.Generator:
+		return l.GeneratedDirOf(name)
+	case manifest.Image:
+		return l.ProfileDir() + "/device/" + name
+	}
+	return l.FileOf(kind, name)
+}
+
+// LibraryOf returns the file that stands for a target in the links of others: a DLL's import library, or else its file.
+func (l Layout) LibraryOf(target *manifest.Target) string {
+	if target.Kind == manifest.Shared {
+		return l.ProfileDir() + "/" + l.Tools.FileName(toolchain.ImportLibrary, target.Name)
+	}
+	return l.FileOf(target.Kind, target.Name)
+}
+
+// WorkFile returns the path of something that only the build itself needs.
+func (l Layout) WorkFile(name string) string { return OutDir + "/" + PlainName(l.profile) + "/" + name }
+
+func (l Layout) objectDirOf(target *manifest.Target) string {
+	return l.WorkFile(ObjectDir + "/" + PlainName(target.Name) + "/")
+}
+
+// GeneratedDirOf is the folder for the files that a generate step, or a target's own steps, write for compilers.
+func (l Layout) GeneratedDirOf(name string) string {
+	return l.WorkFile(GeneratedDir + "/" + PlainName(name))
+}
+
+// DeviceLinkOf has a name that no source's object can have.
+func (l Layout) DeviceLinkOf(target *manifest.Target) string {
+	return l.objectDirOf(target) + l.Tools.FileName(toolchain.Object, "device+link")
+}
+
+// ExportsOf returns a DLL's module-definition file.
+func (l Layout) ExportsOf(target *manifest.Target) string {
+	return l.objectDirOf(target) + "all+exports.def"
+}
+
+// ObjectsOf returns an object for each source. Their base names differ, since an archive keeps nothing else.
+func (l Layout) ObjectsOf(target *manifest.Target, sources []manifest.Source) []string {
+	uses := make(map[string]int, len(sources))
+	for _, source := range sources {
+		uses[strings.ToLower(path.Base(source.Path))]++
+	}
+	dir := l.objectDirOf(target)
+	objects := make([]string, len(sources))
+	for i, source := range sources {
+		name := path.Base(source.Path)
+		if uses[strings.ToLower(name)] > 1 || !isPlain(name) {
+			name = DistinctName(name, source.Path)
+		}
+		if objects[i] = dir + l.Tools.FileName(toolchain.Object, name); target.Image != nil {
+			objects[i] += target.Image.Format.Extension()
+		}
+	}
+	return objects
+}

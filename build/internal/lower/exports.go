@@ -1,0 +1,108 @@
+package lower
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/objfile"
+	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/internal/lazy"
+)
+
+// An exportsAction writes the module-definition file that makes a DLL export all that its objects define.
+type exportsAction struct {
+	label
+	objects []string
+}
+
+// lowerExports returns the path of that file.
+func (pl *Plan) lowerExports(target *manifest.Target, objects []string) string {
+	action := &exportsAction{label{action: ActionLink, target: target.Name, file: pl.ExportsOf(target)}, objects}
+	pl.add(&graph.Step{Name: action.name(), Inputs: objects, Outputs: []string{action.file}, Action: action, Quiet: true})
+	return action.file
+}
+
+func (a *exportsAction) Key() graph.Key { return graph.Key{Command: graph.Hash(a.objects)} }
+
+func (a *exportsAction) Run(_ context.Context, r *graph.Runner) (graph.Result, error) {
+	const mostExports = 65535 // an ordinal has 16 bits
+	list := exportList{lines: map[string]string{}}
+	for _, object := range a.objects {
+		if err := list.addFile(r.Path(object)); err != nil {
+			return graph.Result{}, fmt.Errorf("export-all cannot read %s: %w", object, err)
+		}
+	}
+	for _, name := range list.marked {
+		delete(list.lines, name) // link warns of a name that is exported twice
+	}
+	if len(list.lines) > mostExports {
+		return graph.Result{}, fmt.Errorf("%s would export %d names, and a DLL holds %d: set export-all = false, and mark its exports with __declspec(dllexport)",
+			a.target, len(list.lines), mostExports)
+	}
+	text := "EXPORTS\n" + strings.Join(slices.Sorted(maps.Values(list.lines)), "")
+	return graph.Result{}, os.WriteFile(r.Path(a.file), []byte(text), 0o666)
+}
+
+type exportList struct {
+	lines  map[string]string // by symbol
+	marked []string          // the symbols that have dllexport
+}
+
+var (
+	// What the compilers make for themselves: constants, type information, deleting destructors, the guards of static
+	// variables, nvcc's registration, and a DLL's entry point.
+	unexportable = lazy.Regexp(`^(__|\?\?_[CGER]|\?\?__[EF]|\?\$TSS|_?DllMain(@|$))|^\$|\.`)
+	// The tables that describe a thrown type, which a user's function may resemble.
+	throwTable      = lazy.Regexp(`^(_CT\?|_CTA\d|_TI[CVU]*\d)`)
+	exportDirective = lazy.Regexp(`(?i)[-/]export:"?([^\s",]+)`)
+	// Such a name might be a keyword of the file.
+	capitalsOnly = lazy.Regexp(`^[A-Z]+$`)
+)
+
+func (l *exportList) addFile(path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	read := objfile.ReadWindows
+	if objfile.Identify(data) == objfile.FormatBitcode {
+		read = objfile.ReadObject
+	}
+	object, err := read(data)
+	if err != nil {
+		return err
+	}
+	coff, ok := object.(*objfile.COFF)
+	if !ok {
+		coff = &objfile.COFF{}
+	}
+	for _, match := range exportDirective().FindAllStringSubmatch(coff.Directives(), -1) {
+		l.marked = append(l.marked, match[1])
+	}
+	for symbol := range object.Globals() {
+		generated := unexportable().MatchString(symbol.Name) || !symbol.Function && throwTable().MatchString(symbol.Name)
+		if symbol.Defined && !generated && !strings.HasPrefix(coff.SectionName(symbol.At.Section), ".tls") {
+			l.lines[strings.Clone(symbol.Name)] = exportLine(symbol, coff.Machine)
+		}
+	}
+	return nil
+}
+
+func exportLine(symbol objfile.Symbol, machine objfile.WindowsMachine) string {
+	name := symbol.Name
+	if machine == objfile.X86 && !strings.Contains(name, "@") {
+		name = strings.TrimPrefix(name, "_") // the linker puts it back
+	}
+	if capitalsOnly().MatchString(name) {
+		name = `"` + name + `"`
+	}
+	if !symbol.Function {
+		name += " DATA"
+	}
+	return "  " + name + "\n"
+}

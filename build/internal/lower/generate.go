@@ -1,0 +1,163 @@
+package lower
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/internal/lists"
+)
+
+// A generateAction runs the command of a generate step. It is never cached, since nothing tells all that it reads.
+type generateAction struct {
+	label
+	*manifest.Generation
+	plan      *Plan
+	dir       string
+	args, env []string
+	watch     string // a step that always runs does so once under each watch
+}
+
+func (pl *Plan) lowerGenerator(ctx context.Context, target *manifest.Target, low *Lowered) error {
+	g := target.Generation
+	action := &generateAction{label: label{action: ActionGenerate, target: target.Name}, Generation: g, plan: pl, dir: pl.Project.Abs(target.Dir)}
+	if len(g.Outputs) == 1 {
+		action.file = g.Outputs[0]
+	}
+	step := &graph.Step{Name: string(ActionGenerate) + " " + g.OutDir, Inputs: slices.Clone(g.Inputs), Outputs: g.Outputs, Action: action}
+	if g.Always {
+		action.watch, step.Always = pl.options.Watch, pl.options.Watch == ""
+	}
+	// A tool is its libraries and plug-ins too, unless those are built from what it writes.
+	for _, part := range deps.Closure(target.Deps...) {
+		if earlier := pl.Lowered[part]; earlier != nil && earlier.final != nil {
+			step.Inputs = lists.AppendNew(step.Inputs, earlier.final.Outputs...)
+		}
+	}
+	if tool := pl.ownTool(target); tool != nil {
+		program := pl.Tool(ctx, tool)
+		action.args, action.env = slices.Concat(program.Command, g.Command[1:]), slices.Concat(program.Env, g.Env)
+	} else {
+		program, err := pl.foreignTool(target, step.Inputs)
+		if err != nil {
+			return err
+		}
+		action.args, action.env = slices.Concat([]string{program}, g.Command[1:]), g.Env
+	}
+	low.File, low.Headers, low.final = action.file, slices.DeleteFunc(slices.Clone(g.Outputs), func(file string) bool { return !manifest.IsHeader(file) }), pl.add(step)
+	low.checked = []*graph.Step{step}
+	return nil
+}
+
+// ownTool returns the program of this project that a generate step runs, or nil.
+func (pl *Plan) ownTool(target *manifest.Target) *manifest.Target {
+	name := target.Generation.Command[0]
+	for _, dep := range target.Deps {
+		if deps.IsProgram(dep.Kind) && (name == dep.Name || filepath.Clean(name) == pl.Project.Abs(pl.Lowered[dep].File)) {
+			return dep
+		}
+	}
+	return nil
+}
+
+// foreignTool finds any other program, unless it is among the inputs that earlier steps are yet to write.
+func (pl *Plan) foreignTool(target *manifest.Target, inputs []string) (string, error) {
+	name, dir := target.Generation.Command[0], pl.Project.Abs(target.Dir)
+	path, ok := pl.Tools.FindProgram(name, dir)
+	if ok || slices.ContainsFunc(inputs, func(input string) bool {
+		return strings.HasPrefix(input, layout.OutDir+"/") && pl.Project.Abs(input) == path
+	}) {
+		return path, nil
+	}
+	p := &problem.Problem{Kind: problem.Manifest, Severity: problem.Error, At: target.Generation.CommandAt}
+	p.Cause, p.Fix = fmt.Sprintf("the program %q of the generate step %s was not found", name, target.Name), "install it, or give its path"
+	switch _, err := os.Stat(layout.Absolute(dir, name)); {
+	case slices.Contains(pl.Project.Declared(manifest.Executable), name):
+		p.Fix = fmt.Sprintf(`for this project's own, write "${target.%s}"`, name)
+	case err == nil:
+		p.Fix = fmt.Sprintf(`to run that file, name its interpreter first, as in ["python3", %q], or make it executable and write %q`, name, "./"+filepath.ToSlash(filepath.Clean(name)))
+	case strings.Contains(name, " "):
+		p.Fix = `no shell reads the command, so give each argument a string of its own, like ["python3", "tables.py"]`
+	}
+	return "", p
+}
+
+func (a *generateAction) describe() Description { return a.running(a.args) }
+
+func (a *generateAction) Key() graph.Key {
+	return graph.Key{Command: graph.Hash(a.args, []string{a.dir, a.Stdout, a.watch}), Environment: graph.Hash(a.env)}
+}
+
+func (a *generateAction) Run(ctx context.Context, r *graph.Runner) (result graph.Result, err error) {
+	defer a.plan.Tools.Refresh()
+	named := a.namedFiles()
+	_ = a.removeStrays(r) // of a run that was killed
+	process := graph.Process{Args: a.args, Dir: a.dir, Env: a.env}
+	if a.Stdout != "" {
+		file, err := os.Create(r.Path(a.Stdout))
+		if err != nil {
+			return result, err
+		}
+		defer func() { _ = file.Close() }() // only the command writes to it
+		process.Stdout = file
+	}
+	result.Output, err = r.Exec(ctx, process)
+	result.Read, result.Absent = a.sortNamed(named, r)
+	strays := a.removeStrays(r)
+	if err != nil {
+		return result, errors.Join(err, a.shellHint())
+	}
+	if len(strays) > 0 {
+		a.note("it wrote %s, which its outputs do not list: nothing else is kept", strings.Join(strays[:min(len(strays), 5)], ", "))
+	}
+	for _, output := range a.Outputs {
+		if info, err := os.Stat(r.Path(output)); err != nil || !info.Mode().IsRegular() {
+			return result, errors.Join(fmt.Errorf("it did not write the file %s: tell it where with ${outputs} or ${out.dir}, or keep what it prints with stdout", output), a.shellHint())
+		}
+	}
+	return result, nil
+}
+
+func (a *generateAction) note(format, file string) {
+	a.plan.options.Note(a.target, fmt.Sprintf(format, file))
+}
+
+func (a *generateAction) shellHint() error {
+	for _, arg := range a.args {
+		if slices.Contains([]string{">", ">>", "<", "|", "&&"}, arg) {
+			return fmt.Errorf("no shell reads the command, so it got %q as an argument", arg)
+		}
+	}
+	return nil
+}
+
+// removeStrays empties the step's folder of all but its outputs. A compile could read such a file, and go stale.
+func (a *generateAction) removeStrays(r *graph.Runner) (strays []string) {
+	wanted := map[string]bool{}
+	for _, output := range a.Outputs {
+		for name := strings.TrimPrefix(output, a.OutDir+"/"); !wanted[name]; name = filepath.ToSlash(filepath.Dir(name)) {
+			wanted[name] = true
+		}
+	}
+	dir := r.Path(a.OutDir)
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || wanted[name] {
+			return nil
+		}
+		if strays, _ = append(strays, name), os.RemoveAll(filepath.Join(dir, name)); entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return strays
+}

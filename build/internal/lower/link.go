@@ -1,0 +1,205 @@
+package lower
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/linkcheck"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+func (pl *Plan) lowerArchive(ctx context.Context, target *manifest.Target, low *Lowered) (err error) {
+	low.final, err = pl.addArchive(ctx, target, low.File, low.Objects)
+	return problem.Placed(err, pl.Project.Manifest.Toolchain.LinkerAt)
+}
+
+func (pl *Plan) addArchive(ctx context.Context, target *manifest.Target, file string, objects []string) (*graph.Step, error) {
+	command, err := pl.Tools.Archive(ctx, toolchain.Archive{Output: file, Objects: objects, LTO: deps.UsesLTO(target)})
+	if err != nil {
+		return nil, err
+	}
+	action := newCommandAction(label{action: ActionArchive, target: target.Name, file: file}, command)
+	return pl.add(&graph.Step{Name: action.name(), Inputs: objects, Outputs: []string{file}, Action: &action}), nil
+}
+
+// A linkAction runs a host link or a device link, and reports the libraries that it took.
+type linkAction struct {
+	commandAction
+	imports string // the import library that it must leave, or ""
+	env     []string
+	found   chan linkcheck.Files // from the check, if that has just run
+}
+
+func (a *linkAction) Estimate() graph.Cost { return graph.Cost{Time: 200 * time.Millisecond} }
+
+func (a *linkAction) Run(ctx context.Context, r *graph.Runner) (graph.Result, error) {
+	var found linkcheck.Files
+	select {
+	case found = <-a.found:
+	default:
+		err := a.writeFiles(r)
+		if err == nil {
+			found, err = linkcheck.Inputs(ctx, a.link(r))
+		}
+		if err != nil {
+			return graph.Result{}, err
+		}
+	}
+	result, err := a.commandAction.Run(ctx, r)
+	if _, missing := os.Stat(r.Path(a.imports)); err == nil && a.imports != "" && missing != nil {
+		// link writes none for a DLL that exports nothing. With an empty one, the check can say what its users lack.
+		err = os.WriteFile(r.Path(a.imports), []byte("!<arch>\n"), 0o666)
+	}
+	result.Read, result.Absent = a.withoutOwnFiles(found.Read), found.Absent
+	return result, err
+}
+
+// CacheKey is only for device links. A host link is quick for its size, and flags can give it other outputs.
+func (a *linkAction) CacheKey() (graph.Digest, bool) {
+	return a.cacheKey(a.command.Args), a.action == ActionDeviceLink
+}
+
+func (a *linkAction) link(r *graph.Runner) linkcheck.Link {
+	run := func(ctx context.Context, args []string) ([]byte, error) {
+		return r.Exec(ctx, graph.Process{Args: args})
+	}
+	return linkcheck.Link{Command: a.command.Args, Dir: filepath.Clean(r.Path(".")), Env: a.env, Run: run}
+}
+
+// addLink adds a link and the check before it. It returns the last step before the linker runs, and the link.
+func (pl *Plan) addLink(target *manifest.Target, l label, command toolchain.Command, inputs []string, imports string) (before []*graph.Step, link *graph.Step) {
+	action := &linkAction{newCommandAction(l, command), imports, pl.Tools.Env(), make(chan linkcheck.Files, 1)}
+	outputs := append([]string{l.file}, command.Byproducts...)
+	if imports != "" {
+		outputs = append(outputs, imports)
+	}
+	if !pl.options.NoCheck {
+		check := pl.newCheckAction(target, action)
+		before = []*graph.Step{pl.add(&graph.Step{Name: check.name(), Inputs: inputs, After: pl.readAhead(target), Action: check})}
+	}
+	return before, pl.add(&graph.Step{Name: action.name(), Inputs: inputs, After: slices.Clone(before), Outputs: outputs, Action: action})
+}
+
+func (pl *Plan) lowerLink(ctx context.Context, target *manifest.Target, low *Lowered) error {
+	link, device, err := pl.linksOf(ctx, target)
+	if err != nil {
+		return err
+	}
+	if len(device.Groups) > 0 {
+		object, err := pl.lowerDeviceLink(ctx, target, device)
+		if err != nil {
+			return err
+		}
+		link.Objects, link.DeviceLinked = append(link.Objects, object), true
+	}
+	inputs := slices.Concat(link.Objects, link.LibraryFiles)
+	if target.ExportAll && pl.Tools.ListsExports(link) {
+		link.Definitions = pl.lowerExports(target, low.Objects)
+		inputs = append(inputs, link.Definitions)
+	}
+	command, err := pl.Tools.Link(ctx, link)
+	if err != nil {
+		return problem.Placed(err, cmp.Or(pl.Project.Manifest.Toolchain.LinkerAt, target.At))
+	}
+	checks, final := pl.addLink(target, label{action: ActionLink, target: target.Name, file: low.File}, command, inputs, link.ImportLibrary)
+	final.After = append(final.After, pl.finals(target.Deps)...)
+	low.checked, low.final = append(low.checked, checks...), final
+	return nil
+}
+
+var runtimes = map[manifest.Runtime]toolchain.CUDARuntime{
+	manifest.RuntimeStatic: toolchain.StaticRuntime,
+	manifest.RuntimeShared: toolchain.SharedRuntime,
+	manifest.RuntimeNone:   toolchain.NoRuntime,
+}
+
+// linksOf returns a target's host link, and the device link that must precede it if that has any groups.
+func (pl *Plan) linksOf(ctx context.Context, target *manifest.Target) (link toolchain.Link, device toolchain.DeviceLink, err error) {
+	if link, err = pl.linkOf(ctx, target, pl.Lowered[target]); err == nil {
+		device, err = pl.deviceLinkFor(ctx, target, link)
+	}
+	return link, device, err
+}
+
+// linkOf gathers what a target and its libraries ask of its link.
+func (pl *Plan) linkOf(ctx context.Context, target *manifest.Target, low *Lowered) (link toolchain.Link, err error) {
+	link = toolchain.Link{Output: low.File, Objects: slices.Clone(low.Objects)}
+	link.Product, _ = layout.ProductOf(target.Kind)
+	link.CUDA, link.OnlyC = pl.UsesCUDA[target], !pl.UsesCUDA[target]
+	if library := pl.LibraryOf(target); library != low.File {
+		link.ImportLibrary = library
+	}
+	linked := deps.Linked(target)
+	if link.CUDA {
+		link.Runtime = runtimes[pl.Project.Manifest.CUDA.Runtime]
+	}
+	if link.External, err = pl.LibrariesOf(ctx, deps.Builtins(linked...)); err != nil {
+		return link, err
+	}
+	for _, part := range linked {
+		if file := pl.LibraryOf(part); part != target && file != "" {
+			link.LibraryFiles = append(link.LibraryFiles, file)
+		}
+		if part != target && part.Kind == manifest.Shared {
+			beside, _ := filepath.Rel(path.Dir(low.File), path.Dir(pl.Lowered[part].File))
+			link.RunPaths = lists.AppendNew(link.RunPaths, filepath.ToSlash(beside))
+		}
+		link.OnlyC = link.OnlyC && !deps.Compiles(part, toolchain.CXX)
+		link.Sanitize = lists.AppendNew(link.Sanitize, part.Settings.Sanitize...)
+		for _, source := range part.Sources {
+			link.Sanitize = lists.AppendNew(link.Sanitize, source.Settings.Sanitize...)
+		}
+		pl.addExternalLibraries(&link, part)
+	}
+	var flagGroups [][]string
+	for _, part := range deps.Embedded(target) {
+		link.LTO = link.LTO || deps.UsesLTO(part)
+		link.Debug = link.Debug || slices.ContainsFunc(part.Sources, func(s manifest.Source) bool { return s.Settings.Debug })
+		for _, group := range part.LinkFlags {
+			if !slices.ContainsFunc(flagGroups, func(have []string) bool { return slices.Equal(have, group) }) {
+				flagGroups = append(flagGroups, group)
+			}
+		}
+	}
+	link.Flags = slices.Concat(flagGroups...)
+	return link, nil
+}
+
+// addExternalLibraries also lets the loader find them, from whatever folder the program is started.
+func (pl *Plan) addExternalLibraries(link *toolchain.Link, target *manifest.Target) {
+	addRunPath := func(dir string) {
+		// The loader splits at colons and expands dollars, which the way from the output may spare it.
+		if relative, err := filepath.Rel(pl.Project.Abs(path.Dir(link.Output)), dir); err == nil && strings.ContainsAny(dir, ":$") {
+			dir = relative
+		}
+		link.RunPaths, link.InheritRunPaths = lists.AppendNew(link.RunPaths, dir), true
+	}
+	for _, dir := range target.LibDirs {
+		if link.LibDirs = lists.AppendNew(link.LibDirs, dir); path.Base(dir) != "stubs" {
+			addRunPath(pl.Project.Abs(dir))
+		}
+	}
+	for _, lib := range target.Libs {
+		if strings.Contains(lib, "/") && layout.IsSharedObject(lib) {
+			lib = pl.Project.Abs(lib)
+			addRunPath(filepath.Dir(lib))
+			// The loader asks for the name inside the library, which may exist only where a link points.
+			if target, err := filepath.EvalSymlinks(lib); err == nil {
+				addRunPath(filepath.Dir(target))
+			}
+		}
+		link.Libs = lists.AppendNew(link.Libs, lib)
+	}
+}

@@ -1,0 +1,135 @@
+// Package lower turns resolved targets into the steps of a graph: compiles, links, symbol checks, generators and tests.
+// It runs none of them. Each file holds one kind of action, and the code that adds it to a Plan.
+package lower
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cudabuild/cudabuild/build/internal/linkcheck"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/build/internal/resolve"
+	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// Options say how the targets are built.
+type Options struct {
+	NoCheck bool // link without the symbol check
+	Strict  bool // its warnings are errors
+	Staged  bool // run the stages of each nvcc compile as steps of their own
+	Tests   Tests
+	// Watch names the watch that the plan is for, if any. What otherwise runs in every build runs once under each.
+	Watch string
+
+	// Running steps call these, from any goroutine.
+	Note    func(target, text string)
+	Checked func(target string, report linkcheck.Report)
+}
+
+// Tests add to what the manifest says of how tests are run.
+type Tests struct {
+	Args    []string
+	Wrap    []string
+	Timeout time.Duration // 0 leaves it to the manifest, and less means none
+}
+
+// A Plan is a resolution lowered to steps. It does not change once it is made.
+type Plan struct {
+	*resolve.Resolution
+	Graph     *graph.Graph
+	Lowered   map[*manifest.Target]*Lowered
+	Database  *graph.Step                  // writes compile_commands.json
+	Libraries map[string]toolchain.Library // the built-in dependencies that were found, by name
+
+	options   Options
+	steps     []*graph.Step
+	copies    map[string]*graph.Step // by each copy of a Python package's file, the step that makes it
+	torchRead *graph.Step
+	inventory func() linkcheck.Project
+	gpus      func() []int
+}
+
+// Lowered is one target's files and steps.
+type Lowered struct {
+	Err     error // why it cannot be built; that matters only when it is wanted
+	File    string
+	Sources []manifest.Source // the target's, and those that its own steps write
+	Objects []string
+	Images  []string              // the files of a device-image target
+	Headers []string              // that it writes for its dependents
+	Copies  []string              // of the Python files that it lists
+	Device  toolchain.DeviceGroup // its relocatable device code
+
+	include    []string      // folders of headers that its own steps write
+	defines    []string      // that its kind calls for
+	generators []*graph.Step // what its compiles wait for
+	compiles   []*compileAction
+	checked    []*graph.Step // what `check` runs
+	final      *graph.Step   // makes File
+	test       *graph.Step
+}
+
+// New lowers every target that can be, so that the compile database and the pruning of old outputs see them all.
+func New(ctx context.Context, r *resolve.Resolution, o Options) (pl *Plan, err error) {
+	pl = &Plan{
+		Resolution: r, Lowered: make(map[*manifest.Target]*Lowered, len(r.Targets)), Libraries: map[string]toolchain.Library{},
+		options: o, copies: map[string]*graph.Step{},
+	}
+	pl.inventory = sync.OnceValue(pl.takeInventory)
+	pl.gpus = sync.OnceValue(func() []int { return resolve.LocalGPUs(ctx, r.Project.Finder(), r.Tools.Toolkit()) })
+	for _, target := range r.Targets {
+		low := &Lowered{File: r.FileOf(target.Kind, target.Name), Sources: slices.Clip(target.Sources), Device: toolchain.DeviceGroup{Name: target.Name}}
+		pl.Lowered[target] = low
+		low.Err = pl.lower(ctx, target, low)
+	}
+	pl.Database = pl.add(pl.databaseStep())
+	if pl.Graph, err = graph.New(pl.steps); err != nil {
+		return nil, err
+	}
+	return pl, ctx.Err()
+}
+
+func (pl *Plan) lower(ctx context.Context, target *manifest.Target, low *Lowered) error {
+	for _, dep := range target.Deps {
+		if err := pl.Lowered[dep].Err; err != nil {
+			return err
+		}
+	}
+	if target.Generation != nil {
+		return pl.lowerGenerator(ctx, target, low)
+	}
+	low.generators = pl.finals(target.Awaited)
+	if pl.UsesCUDA[target] && pl.Tools.Toolkit() == nil {
+		return problem.Placed(pl.NoToolkit, pl.Project.Manifest.CUDA.VersionAt)
+	}
+	for _, part := range []func(context.Context, *manifest.Target, *Lowered) error{pl.lowerPython, pl.lowerQt, pl.lowerCompiles} {
+		if err := part(ctx, target, low); err != nil {
+			return err
+		}
+	}
+	switch target.Kind {
+	case manifest.Headers:
+		return nil
+	case manifest.Image:
+		pl.lowerImage(target, low)
+		return nil
+	case manifest.Static:
+		return pl.lowerArchive(ctx, target, low)
+	}
+	if err := pl.lowerLink(ctx, target, low); err != nil {
+		return err
+	}
+	if target.Kind == manifest.Test {
+		low.test = pl.testStep(ctx, target)
+	}
+	return nil
+}
+
+func (pl *Plan) add(step *graph.Step) *graph.Step {
+	pl.steps = append(pl.steps, step)
+	return step
+}

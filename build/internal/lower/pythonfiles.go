@@ -1,0 +1,105 @@
+package lower
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/internal/files"
+)
+
+// A copyAction puts a file of a Python package where it is imported with the modules.
+type copyAction struct{ label }
+
+func (a *copyAction) Key() graph.Key { return graph.Key{} }
+
+func (a *copyAction) Run(_ context.Context, r *graph.Runner) (graph.Result, error) {
+	text, err := os.ReadFile(r.Path(a.source))
+	if err == nil {
+		err = files.Write(r.Path(a.file), text)
+	}
+	// Python trusts its compiled copy after an edit that keeps the size, within the same second.
+	compiled := r.Path(path.Dir(a.file) + "/__pycache__")
+	entries, _ := os.ReadDir(compiled)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), layout.Stem(a.file)+".") {
+			_ = os.Remove(compiled + "/" + entry.Name()) // another step may have been quicker
+		}
+	}
+	return graph.Result{}, err
+}
+
+// lowerPythonFiles lets the modules of one package all list its files.
+func (pl *Plan) lowerPythonFiles(target *manifest.Target, low *Lowered) error {
+	root := strings.TrimSuffix(path.Dir(low.File), path.Join("/", packageFolder(target)))
+	sources := slices.DeleteFunc(slices.Clone(target.Listed), func(file string) bool { return !manifest.IsPythonFile(file) })
+	var steps []*graph.Step
+	for i, place := range importPaths(target, sources) {
+		source, file := sources[i], path.Join(root, place)
+		step := pl.copies[file]
+		if step == nil {
+			action := &copyAction{label{ActionGenerate, target.Name, source, file}}
+			step = pl.add(&graph.Step{Name: action.name(), Inputs: []string{source}, Outputs: []string{file}, Action: action})
+			pl.copies[file] = step
+		} else if step.Inputs[0] != source {
+			return &problem.Problem{
+				Kind: problem.Manifest, Severity: problem.Error, At: target.At,
+				Cause: fmt.Sprintf("%s and %s would both be copied to %s", step.Inputs[0], source, file),
+				Fix:   "exclude one, or make its folder a package by listing an __init__.py there",
+			}
+		}
+		steps, low.Copies = append(steps, step), append(low.Copies, file)
+	}
+	low.generators = slices.Concat(low.generators, steps)
+	return nil
+}
+
+// packageFolder returns "pkg/sub" for the module pkg.sub._core, and "." for one outside any package.
+func packageFolder(target *manifest.Target) string {
+	return path.Dir(strings.ReplaceAll(target.Name, ".", "/"))
+}
+
+// importPaths returns, for each of a target's Python files, its path from the folder of its outermost package.
+func importPaths(target *manifest.Target, sources []string) []string {
+	marked := map[string]bool{}
+	for _, source := range sources {
+		if path.Base(source) == "__init__.py" {
+			marked[path.Dir(source)] = true
+		}
+	}
+	paths := make([]string, len(sources))
+	for i, source := range sources {
+		dir, name := outermostPackage(target, path.Dir(source), marked)
+		paths[i] = path.Join(name, strings.TrimPrefix(source, dir+"/"))
+	}
+	return paths
+}
+
+// outermostPackage returns the folder in or above dir at which imports start, and the folder that it becomes. One that
+// has no name of its own, or is no package, becomes the module's.
+func outermostPackage(target *manifest.Target, dir string, marked map[string]bool) (outermost, name string) {
+	top, _, inPackage := strings.Cut(target.Name, ".")
+	outermost, name = dir, packageFolder(target)
+	for named := false; ; dir = path.Dir(dir) {
+		base := path.Base(dir)
+		isEnd := base == "." || base == ".." || dir == path.Dir(dir) || dir == target.Dir
+		switch {
+		case inPackage && base == top && (marked[dir] || !named && !isEnd):
+			outermost, name, named = dir, top, true
+		case marked[dir] && isEnd:
+			outermost, name = dir, packageFolder(target)
+		case marked[dir]:
+			outermost, name = dir, base
+		}
+		if isEnd {
+			return outermost, name
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package lower
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/lower/qtscan"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/internal/files"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+const (
+	formExtension       = ".ui"
+	collectionExtension = ".qrc"
+)
+
+// lowerQt adds the steps of moc, uic and rcc. What the first two must do depends on the sources' text, which a plan
+// never reads: one step scans them, and another does the work that it found.
+func (pl *Plan) lowerQt(ctx context.Context, target *manifest.Target, low *Lowered) error {
+	if err := checkQtFiles(target); err != nil {
+		return err
+	}
+	linked := deps.Builtins(deps.Linked(target)...)
+	if at := slices.IndexFunc(linked, func(b manifest.Builtin) bool { return strings.HasPrefix(b.Name, deps.QtPrefix) }); at >= 0 {
+		if err := pl.Tools.UseQt(ctx, deps.QtModules(pl.Targets...)); err != nil {
+			return problem.Placed(err, linked[at].At)
+		}
+		pl.keepResources(target, low)
+	}
+	if !runsQtTools(target) {
+		return nil
+	}
+	settings := target.Settings.Settings
+	settings.Include, settings.Defines = slices.Concat(settings.Include, low.include), slices.Concat(low.defines, settings.Defines)
+	settings, err := pl.withLibraries(ctx, target, toolchain.CXX, settings)
+	if err != nil {
+		return err
+	}
+	tools, err := pl.Tools.QtTools(ctx, settings, pl.qtDirOf(target)+macrosFile)
+	if err != nil {
+		return problem.Placed(err, target.At)
+	}
+	pl.lowerResources(target, low, tools)
+	pl.lowerQtScan(target, low, settings.Include)
+	pl.lowerMocs(target, low, tools, settings.Include)
+	return nil
+}
+
+func runsQtTools(target *manifest.Target) bool {
+	return target.Kind != manifest.Headers && target.Kind != manifest.Image && len(deps.QtModules(target)) > 0
+}
+
+// listedWith returns the listed files that have an extension.
+func listedWith(extension string, targets ...*manifest.Target) (listed []string) {
+	for _, target := range targets {
+		for _, file := range target.Listed {
+			if strings.EqualFold(path.Ext(file), extension) {
+				listed = append(listed, file)
+			}
+		}
+	}
+	return listed
+}
+
+// checkQtFiles refuses a form or resources that would be left out in silence.
+func checkQtFiles(target *manifest.Target) error {
+	ignored, module := listedWith(collectionExtension, target), "Core"
+	if forms := listedWith(formExtension, target); len(forms) > 0 && target.Kind != manifest.Headers {
+		ignored, module = forms, "Widgets"
+	}
+	if len(ignored) == 0 || runsQtTools(target) {
+		return nil
+	}
+	fix := fmt.Sprintf(`add "qt::%s" to its deps`, module)
+	if target.Kind == manifest.Headers || target.Kind == manifest.Image {
+		fix = "list it in a program or a library"
+	}
+	return &problem.Problem{
+		Kind: problem.Manifest, Severity: problem.Error, At: target.At, Fix: fix,
+		Cause: fmt.Sprintf("target %s lists %s, but runs none of Qt's tools", target.Name, ignored[0]),
+	}
+}
+
+func (pl *Plan) qtDirOf(target *manifest.Target) string {
+	return pl.GeneratedDirOf(target.Name) + "/qt/"
+}
+
+func (pl *Plan) qtWorkOf(target *manifest.Target) string { return pl.qtDirOf(target) + "work.json" }
+
+func (low *Lowered) addSource(target *manifest.Target, file string) {
+	language, _ := toolchain.LanguageOf(file)
+	low.Sources = append(low.Sources, manifest.Source{Path: file, Language: language, At: target.At, Settings: target.Settings})
+}
+
+// A qtScanAction writes down what moc and uic must do for a target.
+type qtScanAction struct {
+	label
+	scanned   qtscan.Target
+	libraries []string // the work of those that it links
+}
+
+func (pl *Plan) lowerQtScan(target *manifest.Target, low *Lowered, include []string) {
+	libraries := deps.Linked(target)[1:]
+	action := &qtScanAction{label: label{action: ActionGenerate, target: target.Name, file: pl.qtWorkOf(target)}, scanned: qtscan.Target{
+		Dir: target.Dir, Include: include, Generated: pl.qtDirOf(target) + "include", Sources: pl.qtSources(target, low),
+		Forms: listedWith(formExtension, target), LibraryForms: listedWith(formExtension, libraries...),
+	}}
+	action.scanned.Headers = slices.DeleteFunc(slices.Clone(target.Listed), func(file string) bool { return !manifest.IsHeader(file) })
+	for _, library := range libraries {
+		if runsQtTools(library) {
+			action.libraries = append(action.libraries, pl.qtWorkOf(library))
+		}
+	}
+	low.include = append(low.include, action.scanned.Generated)
+	pl.add(&graph.Step{Name: action.name(), Inputs: action.libraries, After: low.generators, Outputs: []string{action.file}, Action: action, Quiet: true})
+}
+
+// qtSources gives sources of one name an include folder each, since their "name.moc" are different files.
+func (pl *Plan) qtSources(target *manifest.Target, low *Lowered) (sources []qtscan.Source) {
+	uses := map[string]int{}
+	for _, source := range target.Sources {
+		uses[strings.ToLower(layout.Stem(source.Path))]++
+	}
+	low.Sources = slices.Clone(low.Sources)
+	for i, source := range target.Sources {
+		if source.Language == toolchain.C {
+			continue
+		}
+		scanned := qtscan.Source{Path: source.Path, CUDA: source.Language == toolchain.CUDA}
+		if uses[strings.ToLower(layout.Stem(source.Path))] > 1 {
+			scanned.Generated = pl.qtDirOf(target) + layout.DistinctName(layout.Stem(source.Path), source.Path)
+			settings := *source.Settings
+			settings.Include = append(slices.Clip(settings.Include), scanned.Generated)
+			low.Sources[i].Settings = &settings
+		}
+		sources = append(sources, scanned)
+	}
+	return sources
+}
+
+func (a *qtScanAction) Key() graph.Key {
+	text, _ := json.Marshal(a.scanned) // it holds only text and flags
+	return graph.Key{Command: graph.Hash([]string{string(text)})}
+}
+
+func (a *qtScanAction) Run(_ context.Context, r *graph.Runner) (result graph.Result, err error) {
+	libraries := make([]qtscan.Work, len(a.libraries))
+	for i, file := range a.libraries {
+		if libraries[i], err = readQtWork(r.Path(file)); err != nil {
+			return result, err
+		}
+	}
+	work, found, err := qtscan.Scan(r.Path("."), a.scanned, libraries)
+	if result.Read, result.Absent = found.Read, found.Absent; err != nil {
+		return result, err
+	}
+	text, err := json.Marshal(work)
+	if err != nil {
+		return result, err
+	}
+	return result, files.Write(r.Path(a.file), text)
+}
+
+func readQtWork(file string) (work qtscan.Work, err error) {
+	text, err := os.ReadFile(file)
+	if err == nil {
+		err = json.Unmarshal(text, &work)
+	}
+	return work, err
+}

@@ -1,0 +1,121 @@
+package lower
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/lower/qtscan"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/internal/files"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// An rccAction compiles one .qrc file, and reports the resources.
+type rccAction struct {
+	commandAction
+}
+
+func (a *rccAction) Run(ctx context.Context, r *graph.Runner) (graph.Result, error) {
+	found, folder := qtscan.Resources(r.Path("."), a.source)
+	result, err := a.commandAction.Run(ctx, r)
+	if err == nil {
+		err = dropComments(r.Path(a.file))
+	}
+	result.Read, result.Absent = found.Read, found.Absent
+	if folder {
+		// No file shows that another has arrived in a folder, and a step that read a missing file is never up to date.
+		result.Read, result.Remark = append(result.Read, a.file+".unknown"), "it names a whole folder, so it runs in every build"
+	}
+	return result, err
+}
+
+// dropComments removes the lines in which rcc names each file by its absolute path, so that checkouts share the object.
+func dropComments(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	kept := make([]byte, 0, len(text))
+	for line := range bytes.Lines(text) {
+		if !bytes.HasPrefix(line, []byte("  // ")) {
+			kept = append(kept, line...)
+		}
+	}
+	return os.WriteFile(path, kept, 0o666)
+}
+
+func (pl *Plan) lowerResources(target *manifest.Target, low *Lowered, tools *toolchain.QtTools) {
+	for _, collection := range listedWith(collectionExtension, target) {
+		name := pl.resourceName(target, collection)
+		output := pl.qtDirOf(target) + "qrc_" + name + ".cpp"
+		action := &rccAction{newCommandAction(label{ActionGenerate, target.Name, collection, output}, tools.Rcc(collection, output, name))}
+		pl.add(&graph.Step{Name: action.name(), Inputs: []string{collection}, After: low.generators, Outputs: []string{output}, Action: action})
+		low.addSource(target, output)
+	}
+}
+
+// resourceName returns what Q_INIT_RESOURCE calls a collection: its stem, unless an earlier one that shares a link has that.
+func (pl *Plan) resourceName(target *manifest.Target, collection string) string {
+	name := layout.Identifier(layout.Stem(collection))
+	for _, other := range pl.Targets {
+		for _, earlier := range listedWith(collectionExtension, other) {
+			if other == target && earlier == collection {
+				return name
+			}
+			if strings.EqualFold(layout.Identifier(layout.Stem(earlier)), name) && pl.shareLink(target, other) {
+				return layout.Identifier(layout.DistinctName(name, target.Name+" "+collection))
+			}
+		}
+	}
+	return name
+}
+
+func (pl *Plan) shareLink(a, b *manifest.Target) bool {
+	return slices.ContainsFunc(pl.Targets, func(t *manifest.Target) bool {
+		linked := deps.Linked(t)
+		return slices.Contains(linked, a) && slices.Contains(linked, b)
+	})
+}
+
+// keepResources makes a link take the resources of its static libraries, which nothing else refers to.
+func (pl *Plan) keepResources(target *manifest.Target, low *Lowered) {
+	if _, links := layout.ProductOf(target.Kind); !links || target.Kind == manifest.Static {
+		return
+	}
+	var declarations, calls strings.Builder
+	for _, library := range deps.Embedded(target)[1:] {
+		for _, collection := range listedWith(collectionExtension, library) {
+			function := "qInitResources_" + pl.resourceName(library, collection)
+			declarations.WriteString("int " + function + "();\n")
+			calls.WriteString(" " + function + "();")
+		}
+	}
+	if calls.Len() == 0 {
+		return
+	}
+	action := &keeperAction{
+		label{action: ActionGenerate, target: target.Name, file: pl.qtDirOf(target) + "library-resources.cpp"},
+		fmt.Sprintf("%snamespace { struct Resources { Resources() {%s } } resources; }\n", &declarations, &calls),
+	}
+	pl.add(&graph.Step{Name: action.name(), Outputs: []string{action.file}, Action: action, Quiet: true})
+	low.addSource(target, action.file)
+}
+
+// A keeperAction writes the source that refers to those resources.
+type keeperAction struct {
+	label
+	text string
+}
+
+func (a *keeperAction) Key() graph.Key { return graph.Key{Command: graph.Hash([]string{a.text})} }
+
+func (a *keeperAction) Run(_ context.Context, r *graph.Runner) (graph.Result, error) {
+	return graph.Result{}, files.Write(r.Path(a.file), []byte(a.text))
+}

@@ -1,0 +1,102 @@
+package lower
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// A notStaged is the reason that a compile must go through plain nvcc.
+type notStaged struct{ error }
+
+// runStaged runs nvcc's stages as a graph of their own. To the rest of the build it is one compile.
+func (a *compileAction) runStaged(ctx context.Context, r *graph.Runner) (output []byte, inputs toolchain.Inputs, err error) {
+	args, err := a.compile.DryRun()
+	if err != nil {
+		return nil, inputs, notStaged{err}
+	}
+	if err := a.writeFiles(r); err != nil {
+		return nil, inputs, err
+	}
+	dryRun, err := r.Exec(ctx, graph.Process{Args: args})
+	if err != nil {
+		return nil, inputs, notStaged{errors.New("nvcc refuses the command")}
+	}
+	defer a.command.CleanUp(false)
+	for ordered := false; ; ordered = true {
+		staging, err := a.compile.Staging(toolchain.StagingOptions{DryRun: dryRun, Ordered: ordered})
+		if err != nil {
+			return nil, inputs, notStaged{err}
+		}
+		events, err := r.Run(ctx, a.stageSteps(staging, r.Expected()))
+		switch {
+		case errors.Is(err, toolchain.ErrNeedsOrder) && !ordered:
+			continue
+		case errors.Is(err, toolchain.ErrNeedsWhole):
+			return nil, inputs, notStaged{err}
+		case err == nil:
+			inputs = staging.Inputs()
+		}
+		return append([]byte(staging.Messages), messagesOf(events)...), inputs, err
+	}
+}
+
+// messagesOf joins what the stages printed, up to the first that failed. Each side and architecture sees the same
+// source, so they often say the same.
+func messagesOf(events []graph.Event) (output []byte) {
+	var said []string
+	for _, event := range events {
+		if text := string(event.Output); !slices.Contains(said, text) {
+			said, output = append(said, text), append(output, text...)
+		}
+		if event.Status == graph.Failed {
+			break
+		}
+	}
+	return output
+}
+
+func (a *compileAction) stageSteps(staging *toolchain.Staging, whole graph.Cost) []*graph.Step {
+	steps := make([]*graph.Step, len(staging.Stages))
+	for i, stage := range staging.Stages {
+		action := &stageAction{stage, staging, a, graph.Cost{Time: time.Duration(stage.Share * float64(whole.Time))}}
+		if stage.Essence != nil {
+			action.cost.Memory = whole.Memory
+		}
+		steps[i] = &graph.Step{Name: stage.Name, Inputs: stage.Inputs, Outputs: stage.Outputs, Action: action}
+	}
+	return steps
+}
+
+// A stageAction is one stage of a compile.
+type stageAction struct {
+	toolchain.Stage
+	staging *toolchain.Staging
+	compile *compileAction
+	cost    graph.Cost
+}
+
+// Key is empty, since a stage is never up to date.
+func (*stageAction) Key() graph.Key { return graph.Key{} }
+
+func (a *stageAction) Estimate() graph.Cost { return a.cost }
+
+func (a *stageAction) CacheKey() (graph.Digest, bool) {
+	return a.compile.cacheKey(a.Essence), a.Essence != nil
+}
+
+func (a *stageAction) Run(ctx context.Context, r *graph.Runner) (result graph.Result, err error) {
+	if a.Do != nil {
+		return result, a.Do()
+	}
+	if result.Output, err = runTool(ctx, r, graph.Process{Args: a.Args, Env: a.staging.Env}); err != nil || a.Essence == nil {
+		return result, err
+	}
+	inputs, err := a.staging.StageInputs(a.Stage, result.Output)
+	result.Read, result.Volatile = inputs.Read, inputs.Volatile
+	return result, err
+}

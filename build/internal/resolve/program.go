@@ -1,0 +1,137 @@
+package resolve
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// A Program says how a target is run. Its fields are those of build.Program.
+type Program struct {
+	Target, Path string
+	Command, Env []string
+	Dir          string
+}
+
+// Program finds an executable or a test. The empty name stands for the only one.
+func (p *Project) Program(ctx context.Context, name string) (Program, error) {
+	programs, tests := p.Declared(manifest.Executable), p.Declared(manifest.Test)
+	runnable := slices.Concat(programs, tests)
+	if name == "" {
+		var err error
+		if name, err = p.onlyProgram(ctx, programs, tests); err != nil {
+			return Program{}, err
+		}
+	}
+	if err := p.CheckTargets([]string{name}); err != nil {
+		return Program{}, err
+	}
+	if !slices.Contains(runnable, name) {
+		return Program{}, problem.BadUsage(fmt.Sprintf("target %s is not a program", name), problem.Suggest("", runnable))
+	}
+	tools, err := p.Finder().Toolchain(ctx)
+	if err != nil {
+		return Program{}, err
+	}
+	// Only tests have arguments, and only Windows must be told where libraries are. If the targets cannot be resolved, their build says why.
+	if tools.System() == "windows" || slices.Contains(tests, name) {
+		if r, err := p.Resolve(ctx, Options{}); err == nil && len(r.Present([]string{name})) > 0 {
+			return r.Program(ctx, r.Named([]string{name})[0]), nil
+		}
+	}
+	return p.program(ctx, layout.New(p.Profile, tools), name), nil
+}
+
+func (p *Project) onlyProgram(ctx context.Context, programs, tests []string) (string, error) {
+	choices := programs
+	if len(choices) == 0 {
+		choices = tests
+	}
+	if len(choices) > 1 {
+		if r, err := p.Resolve(ctx, Options{}); err == nil {
+			if len(r.Present(choices)) == 0 {
+				return "", r.Refusal(choices)
+			}
+			if likeliest := r.likeliest(choices); len(likeliest) > 0 {
+				choices = likeliest
+			}
+		}
+	}
+	switch len(choices) {
+	case 0:
+		return "", problem.BadUsage("this project has no program to run", "add a target of kind executable")
+	case 1:
+		return choices[0], nil
+	}
+	return "", problem.BadUsage("this project has several programs", "name one of: "+strings.Join(choices, ", "))
+}
+
+// likeliest returns the programs that are neither left out, nor tools that generate files for one of the others.
+func (r *Resolution) likeliest(programs []string) []string {
+	present := r.Present(programs)
+	var needed []*manifest.Target
+	for _, program := range r.Named(present) {
+		needed = append(needed, program.Deps...)
+	}
+	tools := map[string]bool{}
+	for _, step := range deps.Closure(needed...) {
+		for _, dep := range step.Deps {
+			tools[dep.Name] = tools[dep.Name] || step.Generation != nil
+		}
+	}
+	return slices.DeleteFunc(present, func(name string) bool { return tools[name] })
+}
+
+// Program says how a target is run; a test as the manifest says.
+func (r *Resolution) Program(ctx context.Context, target *manifest.Target) Program {
+	program := r.Tool(ctx, target)
+	if target.Kind == manifest.Test {
+		program.Command, program.Env = slices.Concat(program.Command, target.Test.Args), slices.Concat(program.Env, target.Test.Env)
+		program.Dir = r.Project.Abs(target.Dir)
+	}
+	return program
+}
+
+// Tool is Program without a test's arguments, variables and folder.
+func (r *Resolution) Tool(ctx context.Context, target *manifest.Target) Program {
+	return r.Project.program(ctx, r.Layout, target.Name, target)
+}
+
+// program takes from the resolved target, if it is given, where its libraries are.
+func (p *Project) program(ctx context.Context, l layout.Layout, name string, resolved ...*manifest.Target) Program {
+	libDirs := libraryFolders(ctx, l.Tools, deps.Closure(resolved...))
+	for _, part := range deps.Closure(resolved...) {
+		for _, dir := range part.LibDirs {
+			libDirs = append(libDirs, p.Abs(dir))
+		}
+		for _, lib := range part.Libs {
+			if strings.Contains(lib, "/") {
+				libDirs = append(libDirs, filepath.Dir(p.Abs(lib)))
+			}
+		}
+	}
+	program := Program{Target: name, Path: p.Abs(l.FileOf(manifest.Executable, name))}
+	launch := l.Tools.Launch(program.Path, libDirs)
+	program.Command, program.Env = launch.Args, launch.Env
+	return program
+}
+
+// libraryFolders returns where Windows should seek the DLLs of the targets' built-in dependencies.
+func libraryFolders(ctx context.Context, tools *toolchain.Toolchain, targets []*manifest.Target) (dirs []string) {
+	if tools.System() != "windows" {
+		return nil
+	}
+	for _, builtin := range deps.Builtins(targets...) {
+		library, _ := tools.Library(ctx, builtin.Name) // the build says why one is missing
+		dirs = append(dirs, library.LaunchDirs()...)
+	}
+	return dirs
+}

@@ -1,0 +1,62 @@
+// Package resolve chooses a project's tools and resolves its targets. Each depends on the other: conditions ask about
+// the toolkit and Qt, whose choice depends on what the targets name.
+package resolve
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// A Project is the manifests, and what the user asks of every build of them.
+type Project struct {
+	Manifest *manifest.Workspace
+	Profile  string
+	Arch     []toolchain.Arch // over the manifest's
+	Offline  bool
+	Getenv   func(name string) string
+	Finder   func() *toolchain.Finder             // a new one each time, which has not yet looked at any file
+	Progress func(what string, done, total int64) // of a toolkit's installation
+}
+
+// Dir returns the absolute folder of the root manifest.
+func (p *Project) Dir() string { return p.Manifest.Dir }
+
+// Abs makes a relative path start at the project's folder.
+func (p *Project) Abs(path string) string { return layout.Absolute(p.Dir(), path) }
+
+// Declared returns the names of the targets of some kinds, or with none of all, whatever their conditions say.
+func (p *Project) Declared(kinds ...manifest.Kind) (names []string) {
+	for _, target := range p.Manifest.Declared() {
+		if len(kinds) == 0 || slices.Contains(kinds, target.Kind) {
+			names = append(names, target.Name)
+		}
+	}
+	return names
+}
+
+// CheckTargets returns a Problem for the first name that is no target's.
+func (p *Project) CheckTargets(targets []string) error {
+	known := p.Declared()
+	for _, name := range targets {
+		if !slices.Contains(known, name) {
+			return problem.BadUsage(fmt.Sprintf("there is no target %q", name), problem.Suggest(name, known))
+		}
+	}
+	return nil
+}
+
+// CompilerAt returns the line that chose a language's host compiler, unless a variable overrides it.
+func (p *Project) CompilerAt(language toolchain.Language) problem.Place {
+	switch {
+	case language == toolchain.C && p.Getenv("CC") == "":
+		return p.Manifest.Toolchain.CCAt
+	case language != toolchain.C && p.Getenv("CXX")+p.Getenv("CUDAHOSTCXX") == "":
+		return p.Manifest.Toolchain.CXXAt
+	}
+	return problem.Place{}
+}

@@ -1,0 +1,76 @@
+package resolve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/internal/lists"
+	"github.com/cudabuild/cudabuild/toolchain"
+)
+
+// chooseToolkit prefers one that fits PyTorch. Without one, the targets that do not use PyTorch still get theirs.
+func (r *resolver) chooseToolkit(ctx context.Context, besideTorch []*manifest.Target) (toolkit *toolchain.Toolkit) {
+	r.need.Libraries = lists.AppendNew(r.need.Libraries, r.CUDALibraries()...)
+	var installFor []*manifest.Target
+	if r.Install {
+		installFor = deps.Closure(r.Named(r.Wanted)...)
+	}
+	if len(besideTorch) > 0 {
+		fitting := toolchain.ToolkitNeed{Version: r.need.Version.And(r.Torch.Toolkits()), Libraries: r.need.Libraries}
+		install := slices.ContainsFunc(installFor, func(t *manifest.Target) bool { return slices.Contains(besideTorch, t) })
+		if toolkit, r.UnfitToolkit = r.toolkit(ctx, fitting, install); r.UnfitToolkit == nil {
+			r.NoToolkit = nil
+			return toolkit
+		}
+	}
+	install := slices.ContainsFunc(installFor, func(t *manifest.Target) bool { return r.UsesCUDA[t] && !slices.Contains(besideTorch, t) })
+	if toolkit, r.NoToolkit = r.toolkit(ctx, r.need, install); r.NoToolkit != nil && !install {
+		r.NoToolkit = cmp.Or(r.UnfitToolkit, r.NoToolkit)
+	}
+	return toolkit
+}
+
+// toolkit finds the best toolkit, or installs one if that meets the need better.
+func (r *resolver) toolkit(ctx context.Context, need toolchain.ToolkitNeed, install bool) (*toolchain.Toolkit, error) {
+	toolkit, err := r.finder.Toolkit(ctx, need)
+	lacking := errors.Is(err, toolchain.ErrNoToolkit) || err == nil && r.Project.Getenv("CUDACXX") == "" && !toolkit.HasLibraries(need.Libraries)
+	if lacking && install {
+		return r.Project.InstallToolkit(ctx, r.finder, need)
+	}
+	return toolkit, err
+}
+
+// InstallToolkit downloads a toolkit into the user's cache folder.
+func (p *Project) InstallToolkit(ctx context.Context, finder *toolchain.Finder, need toolchain.ToolkitNeed) (*toolchain.Toolkit, error) {
+	if p.Offline {
+		return nil, &toolchain.Error{
+			Cause: "a CUDA toolkit or one of its libraries must be downloaded, and --offline forbids that",
+			Fix:   "run once without --offline, or set CUDA_HOME to a toolkit",
+		}
+	}
+	toolkit, err := finder.Install(ctx, toolchain.InstallOptions{Need: need, Progress: p.Progress})
+	if fault := (*toolchain.Error)(nil); err != nil && ctx.Err() == nil && !errors.As(err, &fault) {
+		err = &toolchain.Error{Cause: "installing a CUDA toolkit failed: " + err.Error()}
+	}
+	return toolkit, err
+}
+
+// LocalGPUs returns this machine's GPUs as numbers such as 90.
+func LocalGPUs(ctx context.Context, finder *toolchain.Finder, toolkit *toolchain.Toolkit) []int {
+	archs, _ := finder.GPUs(ctx, toolkit) // fails only when cancelled, which the caller notices
+	var gpus []int
+	for _, arch := range archs {
+		if number, err := strconv.Atoi(arch.String()); err == nil {
+			gpus = append(gpus, number)
+		}
+	}
+	return gpus
+}
+
+// CUDALibraries returns the names of the toolkit's libraries that the targets use.
+func (r *Resolution) CUDALibraries() []string { return deps.Names(deps.CUDALibraries(r.Targets...)) }
