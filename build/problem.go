@@ -1,11 +1,6 @@
 package build
 
-import (
-	"github.com/cudabuild/cudabuild/build/internal/migrate"
-	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
-	"github.com/cudabuild/cudabuild/build/internal/problem"
-	"github.com/cudabuild/cudabuild/build/internal/remotecache"
-)
+import "github.com/cudabuild/cudabuild/build/internal/problem"
 
 // A Problem says what is wrong, where, and what to do, in the user's words. A pointer to one is an error. Its fields are:
 //
@@ -28,19 +23,15 @@ type Place = problem.Place
 // A Detail is one line of evidence. It has a Label, such as "used by", and a Text.
 type Detail = problem.Detail
 
-// ProblemKind is a string that classifies a Problem. docs/link-errors.md lists the kinds of the symbol check.
+// ProblemKind is a string that classifies a Problem. The manual lists the kinds that have no constant here.
 type ProblemKind = problem.Kind
 
-// The kinds of Problem that are not about a link.
+// The kinds of Problem that any work may meet.
 const (
-	KindUsage         = problem.Usage         // what was asked for makes no sense
-	KindManifest      = problem.Manifest      // a manifest is wrong, or missing
-	KindToolchain     = problem.Toolchain     // a tool or a library is missing, or unfit
-	KindSystem        = problem.System        // the machine has a fault, such as a full disk
-	KindRemoteCache   = remotecache.Kind      // a warning: the remote cache has a fault
-	KindImport        = draft.Import          // Import cannot read the project
-	KindChanged       = migrate.Changed       // a warning: the new manifest does something differently
-	KindNotTranslated = migrate.NotTranslated // a warning: the new manifest lacks something
+	KindUsage     = problem.Usage     // what was asked for makes no sense
+	KindManifest  = problem.Manifest  // a manifest is wrong, or missing
+	KindToolchain = problem.Toolchain // a tool or a library is missing, or unfit
+	KindSystem    = problem.System    // the machine has a fault, such as a full disk
 )
 
 // Severity is a string that says whether a Problem stops the build.

@@ -11,11 +11,11 @@ import (
 
 // These are relative to the project's folder.
 const (
-	OutDir          = "out"
-	LockFile        = "out/.lock"
-	HomelessCache   = "out/.cache" // for a user without a home folder
-	IgnoreFile      = "out/.gitignore"
-	NVCCMarker      = "out/.nvcc-commands" // the compile database holds nvcc's own commands
+	OutDir          = manifest.OutDir
+	LockFile        = OutDir + "/.lock"
+	HomelessCache   = OutDir + "/.cache" // for a user without a home folder
+	IgnoreFile      = OutDir + "/.gitignore"
+	NVCCMarker      = OutDir + "/.nvcc-commands" // the compile database holds nvcc's own commands
 	CompileDatabase = "compile_commands.json"
 )
 

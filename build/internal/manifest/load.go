@@ -71,7 +71,7 @@ func (l *loader) read(dir string, id glob.ID) {
 	l.applySet(f)
 	project := f.top.sub(keyProject)
 	f.version = l.value(project, keyVersion).text
-	l.tree.Close(dir, outFolder)
+	l.tree.Close(dir, OutDir)
 	for _, v := range l.values(project, keyMembers) {
 		members, err := l.members(dir, v.text)
 		if err != nil {

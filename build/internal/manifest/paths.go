@@ -105,7 +105,7 @@ func (f finder) globFix(dir string, pattern glob.Pattern) string {
 		return fmt.Sprintf("there is no folder %q: %s", glob.Rel(dir, pattern.Base), f.missingFix(dir, pattern.Base))
 	}
 	if f.tree.IsClosed(pattern.Base) {
-		return "globs never enter " + outFolder + "/, which holds what the build writes"
+		return "globs never enter " + OutDir + "/, which holds what the build writes"
 	}
 	return "correct or remove it: it starts at this manifest's folder, * stays in one folder, and **/ enters all below"
 }

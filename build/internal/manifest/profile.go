@@ -14,6 +14,9 @@ const (
 	profileProfiling = "profiling"
 )
 
+// DefaultProfile is built when the user names none.
+const DefaultProfile = profileRelease
+
 // A profile is a built-in profile, a manifest's, or a built-in one that the manifest extends.
 type profile struct {
 	name    string

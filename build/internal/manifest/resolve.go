@@ -58,7 +58,7 @@ type resolver struct {
 
 // Resolve applies conditions, variables, inheritance and globs. Each call looks at the file system anew.
 func (w *Workspace) Resolve(c Context) (*Resolution, error) {
-	name := cmp.Or(c.Profile, profileRelease)
+	name := cmp.Or(c.Profile, DefaultProfile)
 	chosen := slices.Index(w.Profiles(), name)
 	report := &report{}
 	if chosen < 0 {
@@ -99,7 +99,7 @@ func (w *Workspace) newResolver(c Context, chosen *profile, report *report) *res
 		c.Find = func(string) error { return errors.ErrUnsupported }
 	}
 	if c.Output == nil {
-		c.Output = func(_ Kind, name string) string { return outFolder + "/" + name }
+		c.Output = func(_ Kind, name string) string { return OutDir + "/" + name }
 	}
 	r := &resolver{
 		evaluator: evaluator{report: report, getenv: w.getenv, toolkit: sync.OnceValues(c.CUDA)},
@@ -109,7 +109,7 @@ func (w *Workspace) newResolver(c Context, chosen *profile, report *report) *res
 	}
 	r.output = r.outputOf
 	for _, f := range w.files {
-		r.tree.Close(f.dir, outFolder)
+		r.tree.Close(f.dir, OutDir)
 	}
 	if c.OS == "windows" && chosen.written != nil {
 		checkWindowsName(chosen.written, report)

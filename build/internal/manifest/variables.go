@@ -149,7 +149,10 @@ func (e *evaluator) option(f *file, k *key, o *option) (string, error) {
 	switch {
 	case o.kind == tomldoc.Boolean && k == keyDefines:
 		// In C, #if true is false.
-		return map[string]string{"true": "1", "false": "0"}[o.text], nil
+		if o.text == "true" {
+			return "1", nil
+		}
+		return "0", nil
 	case o.set:
 		return o.text, nil
 	}

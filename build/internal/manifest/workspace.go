@@ -19,8 +19,8 @@ import (
 // FileName is the name of a manifest.
 const FileName = "cudabuild.toml"
 
-// outFolder is where a build writes, beside its manifest.
-const outFolder = "out"
+// OutDir is where a build writes, beside its manifest.
+const OutDir = "out"
 
 // A Workspace is the root manifest and its members. It does not change after Load.
 type Workspace struct {

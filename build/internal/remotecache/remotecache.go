@@ -19,8 +19,7 @@ import (
 	"github.com/cudabuild/cudabuild/internal/process"
 )
 
-// Kind is that of a Warning.
-const Kind problem.Kind = "remote-cache"
+const kindRemoteCache problem.Kind = "remote-cache"
 
 const (
 	remoteVariable   = "CUDABUILD_REMOTE_CACHE"
@@ -59,7 +58,7 @@ func (e Env) getenv(name string) string {
 // Warning words a fault of the server at an address.
 func Warning(address *url.URL, err error) *problem.Problem {
 	return &problem.Problem{
-		Kind: Kind, Severity: problem.Warning,
+		Kind: kindRemoteCache, Severity: problem.Warning,
 		Cause: fmt.Sprintf("the remote cache at %s has a fault, which only costs time: %v", address, err),
 		Fix:   fmt.Sprintf("check the server and the %s variables; %s=read-only stops uploads, and --offline all requests", remoteVariable, modeVariable),
 	}

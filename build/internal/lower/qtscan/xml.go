@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 )
 
 // elementTexts returns the text of each element of a name. It stops at a fault, which Qt's own tool will report.
@@ -61,5 +60,3 @@ func within(dir, name string) string {
 	}
 	return path.Join(dir, name)
 }
-
-func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
