@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -122,6 +123,12 @@ func TestManual(t *testing.T) {
 	for name := range readings {
 		if pages[name] == nil {
 			t.Errorf("there is no page %s", name)
+		}
+	}
+	manual := sources(t, "{*.md,docs/*.md}")
+	for start := range excused {
+		if !regexp.MustCompile(`(?m)^ *` + regexp.QuoteMeta(start)).MatchString(manual) {
+			t.Errorf("no line starts with %q, so it needs no excuse", start)
 		}
 	}
 	for name, p := range pages {
