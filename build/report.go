@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cudabuild/cudabuild/build/internal/advice"
 	"github.com/cudabuild/cudabuild/build/internal/lower"
 	"github.com/cudabuild/cudabuild/graph"
 )
@@ -16,6 +17,7 @@ type reporter struct {
 	*session
 	began        time.Time
 	summary      Summary
+	adviser      advice.Adviser
 	housekeeping error // the failure of a step that the user does not see
 }
 
@@ -58,6 +60,10 @@ func (r *reporter) observe(event graph.Event) {
 	}
 	if p := lower.MissingRDC(what, step.Output); p != nil {
 		r.emit(Event{Problem: p})
+	} else if what.Compile != nil {
+		if text := r.adviser.Advise(what.Compile, step.Output); text != "" {
+			r.emitNote("", text)
+		}
 	}
 }
 
@@ -80,7 +86,9 @@ var skipReasons = map[graph.Status]string{
 }
 
 // startOver forgets the failures so far, whose steps will be judged again.
-func (r *reporter) startOver() { r.summary.Failed, r.housekeeping = 0, nil }
+func (r *reporter) startOver() {
+	r.summary.Failed, r.housekeeping, r.adviser = 0, nil, advice.Adviser{}
+}
 
 func (r *reporter) end(err error) (*Summary, error) {
 	err = cmp.Or(err, r.housekeeping)

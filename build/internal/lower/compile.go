@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/cudabuild/cudabuild/build/internal/advice"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
 	"github.com/cudabuild/cudabuild/graph"
@@ -18,10 +19,12 @@ type compileAction struct {
 	compile *toolchain.Compile
 	host    *toolchain.Compiler
 	staged  bool // it gives the same object either way, so this is no part of its key
+	subject advice.Compile
 }
 
 func (a *compileAction) describe() Description {
 	d := a.commandAction.describe()
+	d.Compile = &a.subject
 	d.Note = a.compile.Note()
 	return d
 }
@@ -85,7 +88,10 @@ func (pl *Plan) lowerCompiles(ctx context.Context, target *manifest.Target, low 
 			low.Device.Objects = append(low.Device.Objects, object)
 		}
 		staged := source.Language == toolchain.CUDA && target.Image == nil && pl.options.Staged
-		action := &compileAction{newCommandAction(label{ActionCompile, target.Name, source.Path, object}, compile.Command), compile, pl.Tools.Host(), staged}
+		action := &compileAction{
+			newCommandAction(label{ActionCompile, target.Name, source.Path, object}, compile.Command), compile, pl.Tools.Host(), staged,
+			advice.Compile{Root: pl.Project.Dir(), Targets: pl.Targets, Target: target, Source: &low.Sources[i], UsesCUDA: pl.UsesCUDA[target]},
+		}
 		low.compiles = append(low.compiles, action)
 		low.checked = append(low.checked, pl.add(&graph.Step{
 			Name: action.name(), Inputs: []string{source.Path}, After: low.generators, Outputs: []string{object}, Action: action,

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/build/internal/known"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
 )
@@ -155,7 +156,7 @@ func (c *converter) folderWith(name, near string) string {
 			}
 		}
 	}
-	if best == "" && !c.guessing && headerDep(name) == "" {
+	if best == "" && !c.guessing && known.Header(name) == "" {
 		best = c.folderAbove(name)
 	}
 	return best

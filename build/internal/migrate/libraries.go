@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/build/internal/known"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 )
 
@@ -64,7 +65,7 @@ func (b *build) settleWizardLibraries() {
 // mayUseWindows also counts other people's headers, which cannot be looked into.
 func (r *reach) mayUseWindows() bool {
 	return slices.ContainsFunc(r.files, (*scanned).includesWindows) || slices.ContainsFunc(r.outside, func(h outsideHeader) bool {
-		return !isSystemHeader(h.Text) && !strings.HasPrefix(headerDep(h.Text), "cuda::") || strings.HasPrefix(h.Text, "Q")
+		return !isSystemHeader(h.Text) && !strings.HasPrefix(known.Header(h.Text), "cuda::") || strings.HasPrefix(h.Text, "Q")
 	})
 }
 
@@ -80,10 +81,10 @@ func (b *build) addPragmaLibraries() {
 		for _, lib := range file.libraries {
 			v := draft.Value{Text: lib.name, At: file.place(lib.line)}
 			name := libraryName(lib.name)
-			if dep := cudaLibrary(name); dep != "" {
+			if dep := known.CUDALibrary(name); dep != "" {
 				b.addCUDALibrary(dep, v)
 			} else if !b.linksTarget(v) && file.compiles(lib.line, b.reach.defined) == surely {
-				b.put(keyDeps, retext(v, packageOf(name)), onLinux)
+				b.put(keyDeps, retext(v, known.Package(name)), onLinux)
 			}
 		}
 	}
@@ -124,20 +125,20 @@ func (b *build) addLibrary(lib draft.Value, folders []string) {
 	name := libraryName(lib.Text)
 	lower, named := strings.ToLower(name), retext(lib, name)
 	forWindows := b.System == draft.Windows && b.ported || strings.HasSuffix(strings.ToLower(lib.Text), ".lib")
-	switch dep := cudaLibrary(name); {
+	switch dep := known.CUDALibrary(name); {
 	case dep != "":
 		b.addCUDALibrary(dep, lib)
 	case draft.HasAnyPrefix(lower, "cutil", "shrutil"):
 		b.remarks.NotTranslated(lib.At, "%s was part of NVIDIA's old SDK, which no toolkit has had since CUDA 5", name)
 	case among(lower, "stdc++ c gcc gcc_s qtmain qtmaind msvcrt msvcrtd libcmt libcmtd"):
-	case builtinOf(name) != "":
-		b.put(keyDeps, retext(lib, builtinOf(name)), condition{})
+	case known.Builtin(name) != "":
+		b.put(keyDeps, retext(lib, known.Builtin(name)), condition{})
 		if strings.HasPrefix(name, "Qt") && len(b.doc.toolchain.texts(keyQt)) == 0 {
 			b.doc.toolchain.put(keyQt, retext(lib, name[len("Qt"):][:1]), condition{})
 		}
 	case among(lower, windowsLibraries):
 		b.put(keyLibs, retext(lib, lower), onWindows)
-		b.put(keyDeps, retext(lib, packageOf(name)), onLinux)
+		b.put(keyDeps, retext(lib, known.Package(name)), onLinux)
 	case among(name, "m dl rt"): // a build for Windows skips them
 		b.put(keyLibs, named, condition{})
 	case draft.HasMarker(name):
@@ -145,8 +146,8 @@ func (b *build) addLibrary(lib draft.Value, folders []string) {
 	case forWindows:
 		b.addWindowsLibrary(lib)
 	case b.addPrebuilt(lib, folders):
-	case packageOf(name) != "" && b.System == draft.Linux:
-		b.put(keyDeps, retext(lib, packageOf(name)), onLinux)
+	case known.Package(name) != "" && b.System == draft.Linux:
+		b.put(keyDeps, retext(lib, known.Package(name)), onLinux)
 	default:
 		if strings.Contains(lib.Text, "/") {
 			b.remarks.Changed(lib.At, "%s does not exist here, so the linker searches for %s", b.relative(lib.Text), name)
@@ -187,7 +188,7 @@ func (b *build) addWindowsLibrary(lib draft.Value) {
 	if b.System == draft.Windows && !b.ported {
 		return
 	}
-	if dep := packageOf(name); dep != "" {
+	if dep := known.Package(name); dep != "" {
 		b.put(keyDeps, retext(lib, dep), onLinux)
 	} else {
 		b.remarks.NotTranslated(lib.At, "%s is linked only on Windows; add its counterpart if Linux needs one", path.Base(lib.Text))
@@ -197,7 +198,7 @@ func (b *build) addWindowsLibrary(lib draft.Value) {
 func (b *build) addCUDALibrary(dep string, lib draft.Value) {
 	if dep == "cuda::driver" && b.driverCall().Text == "" && !slices.ContainsFunc(b.Files, func(f draft.File) bool { return f.Role == draft.DeviceImage }) {
 		b.remarks.Changed(lib.At, `the driver's library was dropped, since no source calls it; deps = ["cuda::driver"] restores it`)
-		dep = cudaRuntime
+		dep = known.CUDARuntime
 	}
 	b.put(keyDeps, retext(lib, dep), condition{})
 }
@@ -210,10 +211,10 @@ func (b *build) tidyDeps() {
 	}
 	compilesCUDA := func(t *target) bool { return len(t.builds[0].side(true)) > 0 }
 	hasToolkit := len(b.side(true)) > 0 || slices.ContainsFunc(b.target.withStaticLibraries()[1:], compilesCUDA) ||
-		slices.ContainsFunc(deps, func(dep string) bool { return strings.HasPrefix(dep, "cuda::") && dep != cudaRuntime })
+		slices.ContainsFunc(deps, func(dep string) bool { return strings.HasPrefix(dep, "cuda::") && dep != known.CUDARuntime })
 	b.take(func(e entry) bool {
 		switch e.text {
-		case cudaRuntime:
+		case known.CUDARuntime:
 			return hasToolkit
 		case "qt::Core":
 			return has("qt::Gui", "qt::Widgets")

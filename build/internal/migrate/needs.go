@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/build/internal/known"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/toolchain"
@@ -45,9 +46,9 @@ func (b *build) addHeaders() {
 		b.forward(m)
 	}
 	for _, header := range b.reach.outside {
-		dep := headerDep(header.Text)
+		dep := known.Header(header.Text)
 		switch name := strings.ToLower(header.Text); {
-		case !header.sure && dep != cudaRuntime:
+		case !header.sure && dep != known.CUDARuntime:
 		case strings.HasPrefix(dep, "pkg::"):
 			if b.guessing || b.ported || among(dep, "pkg::opencv4 pkg::eigen3") {
 				b.put(keyDeps, retext(header.Value, dep), b.packageCondition())

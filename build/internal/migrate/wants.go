@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/build/internal/known"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/source"
 )
@@ -19,7 +20,7 @@ func (r *reach) wants(name string) bool {
 func (r *reach) mayClashWith(name string) bool {
 	const shortest = 3
 	return (len(name) < shortest || name != strings.ToUpper(name)) && slices.ContainsFunc(r.outside, func(h outsideHeader) bool {
-		return !isSystemHeader(h.Text) || headerDep(h.Text) != ""
+		return !isSystemHeader(h.Text) || known.Header(h.Text) != ""
 	})
 }
 

@@ -1,0 +1,103 @@
+package advice
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cudabuild/cudabuild/build/internal/deps"
+	"github.com/cudabuild/cudabuild/build/internal/known"
+	"github.com/cudabuild/cudabuild/build/internal/manifest"
+	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
+	"github.com/cudabuild/cudabuild/internal/typo"
+)
+
+// missingHeader tries the project first, whose own cublas_utils.h is no part of cuBLAS.
+func (a *Adviser) missingHeader(c *Compile, header, includer string) string {
+	if a.files == nil {
+		a.files = listFiles(c.Root)
+	}
+	return cmp.Or(c.generatedHeader(header), c.projectHeader(header, a.foldersWith(header)), c.knownHeader(header), a.misspeltHeader(c, header, includer))
+}
+
+// canDependOn reports whether adding a target to deps would be new, and make no cycle.
+func (c *Compile) canDependOn(other *manifest.Target) bool {
+	return !slices.Contains(c.Target.Deps, other) && !slices.Contains(deps.Closure(other), c.Target)
+}
+
+func (c *Compile) addDep(name string) string {
+	return fmt.Sprintf("add %q to deps of %s", name, c.Target.Name)
+}
+
+func (c *Compile) generatedHeader(header string) string {
+	for _, t := range c.Targets {
+		generates := t.Generation != nil && slices.Contains(t.Generation.Outputs, path.Join(t.Generation.OutDir, header))
+		embeds := t.Image != nil && strings.HasSuffix(t.Image.Header, "/"+header)
+		if (generates || embeds) && c.canDependOn(t) {
+			return fmt.Sprintf("%s is written by %s: %s", header, t.Name, c.addDep(t.Name))
+		}
+	}
+	return ""
+}
+
+// projectHeader is for a header that some of the project's folders have. It prefers a library's to the others.
+func (c *Compile) projectHeader(header string, folders []string) string {
+	folders = slices.DeleteFunc(folders, func(dir string) bool { return slices.Contains(c.Source.Settings.Include, dir) })
+	for _, dir := range folders {
+		for _, t := range c.Targets {
+			if deps.IsLibrary(t) && slices.Contains(t.Public.Settings.Include, dir) && c.canDependOn(t) {
+				return fmt.Sprintf("%s is a public header of %s: %s", header, t.Name, c.addDep(t.Name))
+			}
+		}
+		for _, t := range c.Target.Deps {
+			if deps.IsLibrary(t) && slices.Contains(t.Settings.Include, dir) {
+				return fmt.Sprintf("%s is in a folder that %s keeps to itself: add %q to public.include of %[2]s", header, t.Name, glob.Rel(t.Dir, dir))
+			}
+		}
+	}
+	if len(folders) == 0 {
+		return ""
+	}
+	key := "include"
+	if deps.IsLibrary(c.Target) {
+		key = "include (or, for its users too, public.include)"
+	}
+	return fmt.Sprintf("there is %s: add %q to %s of %s", path.Join(folders[0], header), glob.Rel(c.Target.Dir, folders[0]), key, c.Target.Name)
+}
+
+var sampleHeaders = []string{"helper_cuda.h", "helper_functions.h", "helper_math.h", "helper_timer.h", "helper_string.h", "helper_image.h", "helper_gl.h"}
+
+func (c *Compile) knownHeader(header string) string {
+	if slices.Contains(sampleHeaders, header) {
+		return fmt.Sprintf("%s comes with NVIDIA's cuda-samples, not with the toolkit: add their folder Common to include of %s", header, c.Target.Name)
+	}
+	dep := known.Header(header)
+	hasDep := func(b manifest.Builtin) bool { return strings.HasPrefix(b.Name, dep) }
+	switch {
+	case dep == "" || dep == "threads" || dep == known.CUDARuntime && c.UsesCUDA || slices.ContainsFunc(deps.Compiled(c.Target), hasDep):
+		return ""
+	case dep == known.CUDARuntime:
+		return fmt.Sprintf("%s is a header of CUDA, which %s does not use: %s, or if %s has device code, %s",
+			header, c.Target.Name, c.addDep(dep), c.Source.Path, c.compileAsCUDA())
+	}
+	return fmt.Sprintf("%s looks like a header of %s: %s", header, dep, c.addDep(dep))
+}
+
+// misspeltHeader compares names without their extensions, so that kernel.h finds kernel.cuh, and gl.h not io.h.
+func (a *Adviser) misspeltHeader(c *Compile, header, includer string) string {
+	stem := func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+	var stems, files []string
+	for _, dir := range append([]string{path.Dir(includer)}, c.Source.Settings.Include...) {
+		for _, file := range a.headersIn(path.Join(dir, path.Dir(header))) {
+			if file != path.Clean(includer) && path.Base(file) != path.Base(header) {
+				stems, files = append(stems, stem(file)), append(files, file)
+			}
+		}
+	}
+	if closest, ok := typo.Closest(stem(header), stems); ok {
+		return fmt.Sprintf("there is no %s: did you mean %s?", header, files[slices.Index(stems, closest)])
+	}
+	return ""
+}
