@@ -84,6 +84,7 @@ var rules = []rule{
 	(*diagnosis).staticMember,
 	(*diagnosis).likelyLibrary,
 	(*diagnosis).pythonAPI,
+	(*diagnosis).installedLibrary,
 	(*diagnosis).undefined,
 }
 

@@ -23,6 +23,7 @@ type cache struct {
 	copies      map[string][]string
 	images      []deviceImage
 	toolkit     []string
+	installed   []string
 	relocatable []string
 	nearby      *neighbourhood
 }

@@ -108,6 +108,9 @@ func (d *diagnosis) absentLibraryFix(in linkage.AbsentInput, name string) string
 	if d.project != nil && slices.ContainsFunc(d.project.Targets, func(t Target) bool { return t.Name == name }) {
 		return fmt.Sprintf("%s is a target: move it from libs to deps", name)
 	}
+	if words := strings.Fields(name); len(words) > 1 {
+		return fmt.Sprintf("%q is read as one name: give each library and flag a string of its own", name)
+	}
 	var known []string
 	for _, dir := range d.distinctSearchDirs() {
 		entries, _ := os.ReadDir(d.shell.Abs(dir))
@@ -121,6 +124,9 @@ func (d *diagnosis) absentLibraryFix(in linkage.AbsentInput, name string) string
 				known = append(known, libraryName(file))
 			}
 		}
+	}
+	if fix := d.dependencyFix(name); fix != "" {
+		return fix
 	}
 	fix := fmt.Sprintf("install or build lib%s, and name its folder with -L", name)
 	if d.project != nil {
