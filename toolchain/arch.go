@@ -51,7 +51,8 @@ func ParseArch(text string) (Arch, error) {
 	if match == nil {
 		return Arch{}, &Error{
 			Cause: fmt.Sprintf("%q is not a GPU architecture", text),
-			Fix:   `write it like "90", "sm_90", "9.0", "90a", "90-real", "90-virtual", "native" or "all-major"`,
+			Fix: `write it like "90", "sm_90", "9.0", "90a", "90-real", "90-virtual", "native" or "all-major"; ` +
+				"`nvidia-smi --query-gpu=compute_cap --format=csv` shows a GPU's number",
 		}
 	}
 	number, _ := strconv.Atoi(match[2] + match[3])

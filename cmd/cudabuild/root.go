@@ -73,7 +73,9 @@ func flagProblem(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-		if near, ok := typo.Closest(unknown.GetSpecifiedName(), names); ok {
+		if name := unknown.GetSpecifiedName(); slices.Contains([]string{"debug", "release", "profiling"}, name) {
+			fix = "did you mean --profile " + name + "?"
+		} else if near, ok := typo.Closest(name, names); ok {
 			fix = "did you mean --" + near + "?"
 		} else if slices.Contains([]string{"run", "test", "check"}, cmd.Name()) {
 			fix = "put another program's arguments after --"

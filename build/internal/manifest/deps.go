@@ -96,22 +96,6 @@ func (r *resolver) isBuiltin(name string) bool {
 	return !strings.HasSuffix(name, "::") && slices.Contains(r.context.Builtins, name) || member != "" && slices.Contains(r.context.Builtins, family+"::")
 }
 
-func suggestDep(name string, targets, builtins []string) string {
-	builtins = slices.DeleteFunc(slices.Clone(builtins), func(builtin string) bool { return strings.HasSuffix(builtin, "::") })
-	for _, builtin := range builtins {
-		if _, bare, _ := strings.Cut(builtin, "::"); strings.EqualFold(bare, name) {
-			return fmt.Sprintf("did you mean %q?", builtin)
-		}
-	}
-	if strings.Contains(name, "::") {
-		return problem.Suggest(name, builtins)
-	}
-	if closest, ok := problem.Closest(name, slices.Concat(targets, builtins)); ok {
-		return fmt.Sprintf("did you mean %q?", closest)
-	}
-	return "a system library goes in libs; for a target, " + problem.Suggest(name, targets)
-}
-
 type nodeSet map[*node]bool
 
 // addFrom adds n and all that it depends on.

@@ -94,8 +94,7 @@ func Find(dir string) (root string, err error) {
 			break
 		}
 	}
-	r.add(problem.Place{}, fmt.Sprintf("there is no %s in %s or any folder above it", FileName, start),
-		"run cudabuild init to write one, or cudabuild import FILE for a qmake or Visual Studio project")
+	r.add(problem.Place{}, fmt.Sprintf("there is no %s in %s or any folder above it", FileName, start), suggestManifest(start))
 	return "", r.err()
 }
 
