@@ -155,7 +155,13 @@ func TestContributingNamesWhatExists(t *testing.T) {
 	place := regexp.MustCompile(`^(\.ci|api|build|cmd|docs|examples|graph|internal|toolchain)/[\w./*-]+$|^[\w.-]+\.(go|yaml|md)$`)
 	identifier := regexp.MustCompile(`^[a-z]+\.[A-Z]\w*$|^[a-z]+[A-Z]\w*$|^[A-Z][a-z]+\w*$`)
 	code := sources(t, "**/*.go")
-	for _, span := range readManual(t)["CONTRIBUTING.md"].spans {
+	contributing := readManual(t)["CONTRIBUTING.md"]
+	for _, match := range regexp.MustCompile("`(\\w+)`,?\\sin\\s`([\\w/]+\\.go)`").FindAllStringSubmatch(contributing.text, -1) {
+		if !strings.Contains(readRepository(t, match[2]), match[1]) {
+			t.Errorf("%s has no %s", match[2], match[1])
+		}
+	}
+	for _, span := range contributing.spans {
 		if found, _ := fs.Glob(repository, strings.TrimSuffix(span, "/")); place.MatchString(span) && len(found) == 0 {
 			t.Errorf("there is no %s", span)
 		}
