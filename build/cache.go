@@ -24,7 +24,8 @@ func (p *Project) cacheOptions() (graph.CacheOptions, error) {
 	if err != nil || limit > math.MaxInt64 {
 		return graph.CacheOptions{}, problem.BadUsage(fmt.Sprintf("CUDABUILD_CACHE_SIZE is %q, which is no size", text), "write it like 500MB or 20G")
 	}
-	return graph.CacheOptions{Dir: filepath.Join(p.cacheDir(p.Dir()), "objects"), Limit: int64(limit)}, nil
+	const keepNothing = -1 // to graph, 0 is no limit
+	return graph.CacheOptions{Dir: filepath.Join(p.cacheDir(p.Dir()), "objects"), Limit: cmp.Or(int64(limit), keepNothing)}, nil
 }
 
 // buildCache returns the cache for a build, with the remote cache behind it. Pass it to settle afterwards.
@@ -39,7 +40,7 @@ func (p *Project) buildCache(ctx context.Context) (*graph.Cache, error) {
 		}
 	}
 	o.Remote = p.server
-	return graph.NewCache(o), nil
+	return graph.NewCache(o)
 }
 
 // openRemote returns nil if there is none to use.
@@ -52,7 +53,7 @@ func (s *session) openRemote(ctx context.Context) (*graph.RemoteCache, error) {
 		return nil, err
 	}
 	o.Warn = func(err error) { s.emit(Event{Problem: remotecache.Warning(o.URL, err)}) }
-	return graph.NewRemoteCache(ctx, o), nil
+	return graph.NewRemoteCache(ctx, o)
 }
 
 func (p *Project) settle(cache *graph.Cache) {
@@ -89,12 +90,16 @@ func (m *Machine) Cache(ctx context.Context, o CacheOptions) (CacheStats, error)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return CacheStats{}, err
 	}
-	do := (*graph.Cache).Stats
-	if o.Clear {
-		do = (*graph.Cache).Clear
-	} else if o.Trim {
-		do = (*graph.Cache).Trim
+	cache, err := graph.NewCache(options)
+	if err != nil {
+		return CacheStats{}, err
 	}
-	s, err := do(graph.NewCache(options))
-	return CacheStats{Dir: options.Dir, Bytes: s.Bytes, Limit: options.Limit, Entries: s.Entries, Hits: s.Hits, Misses: s.Misses}, err
+	do := cache.Stats
+	if o.Clear {
+		do = cache.Clear
+	} else if o.Trim {
+		do = cache.Trim
+	}
+	s, err := do()
+	return CacheStats{Dir: options.Dir, Bytes: s.Bytes, Limit: max(options.Limit, 0), Entries: s.Entries, Hits: s.Hits, Misses: s.Misses}, err
 }

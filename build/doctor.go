@@ -148,7 +148,11 @@ func (d *doctor) examineRemote(ctx context.Context, s *session) {
 		d.add(topic, text+"; not asked under --offline", nil)
 		return
 	}
-	remote := graph.NewRemoteCache(ctx, o)
+	remote, err := graph.NewRemoteCache(ctx, o)
+	if err != nil {
+		d.add(topic, text, err)
+		return
+	}
 	defer remote.Close()
 	if err = remote.Check(ctx); err != nil {
 		err = remotecache.Warning(o.URL, err)

@@ -2,10 +2,12 @@ package graph
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"io/fs"
 	"iter"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,13 +41,17 @@ type Cache struct {
 // CacheOptions say where a Cache is, and how large it may grow.
 type CacheOptions struct {
 	Dir    string       // a folder for the cache alone; required
-	Limit  int64        // bytes that Settle and Trim leave; 0 leaves nothing
+	Limit  int64        // bytes that Settle and Trim leave; 0 means no limit, and less leaves nothing
 	Remote *RemoteCache // is asked for what the cache lacks, and offered what it has; may be nil
 }
 
 // NewCache returns a cache, and touches no file yet.
-func NewCache(o CacheOptions) *Cache {
-	return &Cache{store: store.New(filepath.Join(o.Dir, cacheFormat)), limit: o.Limit, remote: o.Remote}
+func NewCache(o CacheOptions) (*Cache, error) {
+	if o.Dir == "" { // trimming would remove files of the current folder
+		return nil, errors.New("the options name no cache folder")
+	}
+	limit := max(cmp.Or(o.Limit, math.MaxInt64), 0)
+	return &Cache{store: store.New(filepath.Join(o.Dir, cacheFormat)), limit: limit, remote: o.Remote}, nil
 }
 
 // Settle updates the statistics and keeps the cache within its limit. Call it after a build.

@@ -83,7 +83,8 @@ func Example() {
 func ExampleCache() {
 	dir, remove := temporaryFolder()
 	defer remove()
-	cache := graph.NewCache(graph.CacheOptions{Dir: filepath.Join(dir, "cache"), Limit: 1 << 20})
+	cache, err := graph.NewCache(graph.CacheOptions{Dir: filepath.Join(dir, "cache"), Limit: 1 << 20})
+	must(err)
 	build(filepath.Join(dir, "mine"), "hello", cache, shoutStep("in.txt", "mine.txt"))
 	build(filepath.Join(dir, "yours"), "hello", cache, shoutStep("in.txt", "yours.txt"))
 	must(cache.Settle())

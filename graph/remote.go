@@ -54,14 +54,17 @@ const (
 )
 
 // NewRemoteCache opens no connection yet. Uploads go on in the background until the context ends, or until Close.
-func NewRemoteCache(ctx context.Context, o RemoteCacheOptions) *RemoteCache {
+func NewRemoteCache(ctx context.Context, o RemoteCacheOptions) (*RemoteCache, error) {
+	if o.URL == nil {
+		return nil, errors.New("the options name no server")
+	}
 	o.Timeout = cmp.Or(o.Timeout, 5*time.Second)
 	r := &RemoteCache{
 		options: o, client: remote.NewClient(o.URL, o.Authorization, o.Roots, o.Timeout),
 		memory: semaphore.NewWeighted(downloadMemory), uploaders: semaphore.NewWeighted(parallelUploads),
 	}
 	r.lifetime, r.end = context.WithCancel(ctx)
-	return r
+	return r, nil
 }
 
 // Check asks the server for an entry, and returns why builds could not read from it.

@@ -14,7 +14,7 @@ func (c *checkout) forge(t *testing.T, change func(*remote.Record)) {
 	source, err := files.Examine(c.path("0"), files.Version{})
 	c.must(err)
 	key, _ := cacheKeyOf(c.steps[0], []finding{{digest: source.Digest}})
-	client := NewRemoteCache(t.Context(), c.remote).client
+	client := c.connect(t.Context()).client
 	index, err := client.GetIndex(t.Context(), key)
 	c.must(err)
 	record, err := client.GetRecord(t.Context(), key, index[0].Blob)

@@ -95,12 +95,20 @@ func (s *cacheServer) checkout(t *testing.T, steps int, header string) *checkout
 	return c
 }
 
+// connect gives the next build a cache that has the server behind it.
+func (c *checkout) connect(ctx context.Context) *RemoteCache {
+	remote, err := NewRemoteCache(ctx, c.remote)
+	c.must(err)
+	c.options.Cache, err = NewCache(CacheOptions{Dir: c.path("cache"), Remote: remote})
+	c.must(err)
+	return remote
+}
+
 // expect builds, and checks the outputs, the number that were cached, and the one warning or its absence.
 func (c *checkout) expect(cached int, warning string) []Event {
 	c.t.Helper()
 	c.warnings = nil
-	remote := NewRemoteCache(context.Background(), c.remote)
-	c.options.Cache = NewCache(CacheOptions{Dir: c.path("cache"), Limit: 1 << 30, Remote: remote})
+	remote := c.connect(context.Background())
 	events, err := c.build(context.Background())
 	remote.Close()
 	c.must(err)
@@ -327,8 +335,7 @@ func TestInterruptionEndsLookupsAndUploads(t *testing.T) {
 		s.suffer(fault(func(w http.ResponseWriter, r *http.Request) bool { cancel(); return hang(w, r) }).on(method, "/"))
 		c := s.checkout(t, 4, "1")
 		c.remote.Timeout = time.Hour
-		remote := NewRemoteCache(ctx, c.remote)
-		c.options.Cache = NewCache(CacheOptions{Dir: c.path("cache"), Remote: remote})
+		remote := c.connect(ctx)
 		_, _ = c.build(ctx) // it may end before the first upload
 		if remote.Close(); ctx.Err() == nil || len(c.warnings) > 0 {
 			t.Error(method, ctx.Err(), c.warnings)
