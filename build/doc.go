@@ -8,5 +8,6 @@
 // or was interrupted; [Problems] returns what it has to say.
 //
 // Structs will gain fields, and lists of constants will gain values: name the fields in a literal, and pass over an
-// event, action, status or kind that you do not know.
+// event, action, status or kind that you do not know. A Project or Machine must come from this package: its zero value is
+// of no use.
 package build

@@ -6,6 +6,7 @@
 // a [Cacheable] one is spared by a [Cache], and a [Portable] one may be run by an [Executor].
 //
 // Structs and statuses may gain members, so name the fields in literals. Interfaces that you implement gain none.
+// A Workspace, Runner, Cache or RemoteCache must come from this package: its zero value is of no use.
 package graph
 
 import (

@@ -22,8 +22,8 @@ type Options struct {
 	Linker   string            // "ld", "gold", "lld", "mold", "link" or "lld-link"; empty for the compiler's own choice
 	Qt       string            // a range of versions, or a qmake by name or path; empty for the newest that is found
 	Python   string            // the interpreter, by name or path; empty for the default
-	Dir      string            // the absolute folder where commands will run
-	CacheDir string            // the absolute folder that keeps probes and installed toolkits
+	Dir      string            // the absolute folder where commands will run; required
+	CacheDir string            // the absolute folder that keeps probes and installed toolkits; required
 	Env      []string          // nil means this process's
 	Log      *zap.Logger       // may be nil
 	Note     func(text string) // is told of a choice that may surprise the user; may be nil

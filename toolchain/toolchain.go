@@ -3,6 +3,9 @@
 //
 // A [Finder] finds a [Toolchain], and a [Toolkit] for it. The Toolchain makes a [Recipe] for each way of compiling, which
 // makes a [Compile] for each source, and a [Command] for each archive and link. Running the commands is left to the caller.
+//
+// Structs and lists of constants may gain members, so name the fields in literals. A Finder, and the tools, recipes,
+// compiles and stages that come from one, must be made by this package: their zero values are of no use.
 package toolchain
 
 import (
