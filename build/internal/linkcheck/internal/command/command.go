@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/internal/lazy"
+	"github.com/cudabuild/cudabuild/internal/process"
 )
 
 // A Shell is the place where a command runs.
@@ -37,9 +38,9 @@ func NewShell(ctx context.Context, dir string, env []string, run func(context.Co
 		if run != nil {
 			return run(ctx, args)
 		}
-		process := exec.CommandContext(ctx, shell.Which(args[0]), args[1:]...)
-		process.Dir, process.Env = dir, env
-		return process.CombinedOutput()
+		cmd := exec.CommandContext(ctx, shell.Which(args[0]), args[1:]...)
+		cmd.Dir, cmd.Env = dir, env
+		return cmd.CombinedOutput()
 	}
 	return shell
 }
@@ -55,12 +56,8 @@ func (s Shell) Abs(path string) string {
 
 // Getenv returns a variable of the command's environment.
 func (s Shell) Getenv(name string) string {
-	for _, pair := range slices.Backward(s.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
+	value, _ := process.LookupEnv(s.Env, name)
+	return value
 }
 
 // Which finds a program in the given folders and then on PATH; it returns the name when there is none.

@@ -1,0 +1,9 @@
+package command
+
+import "testing"
+
+func TestVariablesHaveNoLetterCase(t *testing.T) {
+	if got := (Shell{Env: []string{`Path=C:\tools`}}).Getenv("PATH"); got != `C:\tools` {
+		t.Errorf("PATH is %q", got)
+	}
+}
