@@ -3,11 +3,12 @@ package machine
 import (
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // A Jobserver is GNU make's pipe of tokens. A process may run one job for itself, and one more for each token it takes.
@@ -15,7 +16,7 @@ type Jobserver struct {
 	pipe *os.File
 }
 
-var authPattern = regexp.MustCompile(`--jobserver-(?:auth|fds)=(?:fifo:((?:\\.|\S)+)|(\d+),\d+)`)
+var authPattern = lazy.Regexp(`--jobserver-(?:auth|fds)=(?:fifo:((?:\\.|\S)+)|(\d+),\d+)`)
 
 // OpenJobserver returns the jobserver that MAKEFLAGS names, or nil. Make names it also to commands that it has not
 // passed the pipe to, so the descriptor may be closed or something else. On Windows it names a semaphore, which is
@@ -24,7 +25,7 @@ func OpenJobserver(env []string) *Jobserver {
 	var path string
 	for _, entry := range env {
 		if flags, ok := strings.CutPrefix(entry, "MAKEFLAGS="); ok {
-			for _, match := range authPattern.FindAllStringSubmatch(flags, -1) {
+			for _, match := range authPattern().FindAllStringSubmatch(flags, -1) {
 				if path = strings.ReplaceAll(match[1], `\ `, " "); path == "" {
 					path = "/proc/self/fd/" + match[2]
 				}
@@ -47,7 +48,7 @@ func WithoutJobserver(env []string) []string {
 	env = slices.Clone(env)
 	for i, entry := range env {
 		if strings.HasPrefix(entry, "MAKEFLAGS=") {
-			env[i] = authPattern.ReplaceAllString(entry, "")
+			env[i] = authPattern().ReplaceAllString(entry, "")
 		}
 	}
 	return env

@@ -5,16 +5,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/cudabuild/cudabuild/graph/internal/store"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // Limits on what a record may claim.
@@ -154,10 +153,8 @@ func (r *Record) take(field protowire.Number, v value) bool {
 }
 
 // control matches an escape sequence or a control character. Its group is set for the colours that compilers use.
-var control = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\x1b\[(?:(?:0?[01]|3[0-7])(?:;(?:0?[01]|3[0-7]))*)?m)|` +
-		`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f]`)
-})
+var control = lazy.Regexp(`(\x1b\[(?:(?:0?[01]|3[0-7])(?:;(?:0?[01]|3[0-7]))*)?m)|` +
+	`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f]`)
 
 // harmless leaves text and colours, and nothing else that a terminal would obey.
 func harmless(messages []byte) []byte {

@@ -2,13 +2,12 @@ package qmake
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 type qtVersion string
@@ -106,7 +105,7 @@ type scan struct {
 }
 
 var (
-	includeLines = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[ \t]*#[ \t]*include[ \t]*[<"]([^>"]+)`) })
+	includeLines = lazy.Regexp(`^[ \t]*#[ \t]*include[ \t]*[<"]([^>"]+)`)
 	// goneFromQt6 holds what old programs most often use.
 	goneFromQt6 = []string{"<QGL", "/QGL", "QGLWidget", "QRegExp>", "QRegExp(", "QRegExp ", "QDesktopWidget", "QTextCodec", "QLinkedList", "<QMatrix>",
 		"qrand(", "qSort(", "->delta()", "QString::SkipEmptyParts", "->setMargin(", "QT_CHARTS_USE_NAMESPACE", "namespace QtCharts", "Qt::MidButton", "QAudioDeviceInfo", "<QSound>"}

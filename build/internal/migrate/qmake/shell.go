@@ -2,13 +2,12 @@ package qmake
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 // Output understands the usual ways to find the toolkit and packages. Any other command gives nothing, as if it failed.
@@ -73,9 +72,7 @@ func (e *evaluation) addDependency(name string, at lang.Place) {
 }
 
 // substitutions matches what make or the shell would replace: `command`, $(NAME), ${NAME}, $(command) and $NAME.
-var substitutions = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("`[^`]*`" + `|\$+\([^()]*\)|\$+\{[^{}]*\}|\$+[A-Z][A-Z_0-9]+|\$[<^@]`)
-})
+var substitutions = lazy.Regexp("`[^`]*`" + `|\$+\([^()]*\)|\$+\{[^{}]*\}|\$+[A-Z][A-Z_0-9]+|\$[<^@]`)
 
 // expand does make's and the shell's substitutions. A variable may hold others, to a depth of two.
 func (e *evaluation) expand(v lang.Value) string {

@@ -3,15 +3,14 @@ package qmake
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/qmake/internal/lang"
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 const shownOnly = "HEADERS OTHER_FILES DISTFILES"
@@ -57,7 +56,7 @@ func (e *evaluation) addListed() {
 	}
 }
 
-var definitions = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\w[^;(){}=\n]*?(\w+)\s*\([^;{}]*\)\s*\{`) })
+var definitions = lazy.Regexp(`(?m)^\w[^;(){}=\n]*?(\w+)\s*\([^;{}]*\)\s*\{`)
 
 // calls reports whether a compiled file names a function that another file defines.
 func (e *evaluation) calls(file string) bool {

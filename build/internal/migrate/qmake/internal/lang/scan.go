@@ -1,9 +1,9 @@
 package lang
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/cudabuild/cudabuild/internal/lazy"
 )
 
 const (
@@ -199,9 +199,7 @@ func (p *parser) values() (words []word, swallowed Place) {
 	return words, Place{}
 }
 
-var startsAssignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([\w!|]+: *)*([A-Z][A-Z_0-9]+|[a-z_]+\.[a-z_]+)[ \t]+[-+*]?=\s`)
-})
+var startsAssignment = lazy.Regexp(`^([\w!|]+: *)*([A-Z][A-Z_0-9]+|[a-z_]+\.[a-z_]+)[ \t]+[-+*]?=\s`)
 
 // closes counts the open brackets, and reports a closing one that has no partner.
 func closes(c, opener, closer byte, open *int) bool {
