@@ -15,7 +15,7 @@ import (
 
 // ImportOptions say what Import reads.
 type ImportOptions struct {
-	File   string // a .pro, .sln, .vcxproj or .vcproj
+	File   string // a .pro, .sln, .slnx, .vcxproj or .vcproj
 	Force  bool   // replace a manifest that is there
 	DryRun bool   // write nothing
 }
@@ -36,7 +36,7 @@ func Import(ctx context.Context, o ImportOptions) (*ManifestFile, error) {
 		return nil, err
 	}
 	if info, err := os.Stat(file); files.IsAbsent(err) || err == nil && info.IsDir() {
-		return nil, problem.BadUsage(fmt.Sprintf("there is no file %q", o.File), "name a .pro, .sln, .vcxproj or .vcproj file")
+		return nil, problem.BadUsage(fmt.Sprintf("there is no file %q", o.File), "name a .pro, .sln, .slnx, .vcxproj or .vcproj file")
 	}
 	dir, err := files.Abs(filepath.Dir(file))
 	if err != nil {

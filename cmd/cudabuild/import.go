@@ -17,7 +17,7 @@ func (a *app) importCommand() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use:   "import FILE",
-		Short: "Write a cudabuild.toml beside a .pro, .sln, .vcxproj or .vcproj",
+		Short: "Write a cudabuild.toml beside a .pro, .sln, .slnx, .vcxproj or .vcproj",
 		Long: `Write a cudabuild.toml beside a qmake or Visual Studio project. None of the project's commands is run.
 Whatever was changed or not translated is reported, and noted in the manifest. With -n, it is shown and not written.`,
 		Args: atMost(1),
@@ -26,7 +26,7 @@ Whatever was changed or not translated is reported, and noted in the manifest. W
 		},
 		RunE: a.action(func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return usage("import needs a project file", "write cudabuild import FILE, with a .pro, .sln, .vcxproj or .vcproj")
+				return usage("import needs a project file", "write cudabuild import FILE, with a .pro, .sln, .slnx, .vcxproj or .vcproj")
 			}
 			return a.announce(build.Import(cmd.Context(), build.ImportOptions{File: a.fromDir(args[0]), Force: force, DryRun: a.flags.dryRun}))
 		}),

@@ -114,7 +114,7 @@ var nvccProducts = spellings{
 var nvccOwned = spellings{
 	{"-ccbin --compiler-bindir", "write [toolchain] cxx instead, so that C++ and CUDA files share one compiler"},
 	{"-rdc --relocatable-device-code -dc --device-c", "write rdc = true instead, which also runs the device link"},
-	{"-arch --gpu-architecture -code --gpu-code", `write arch = ["90"] instead, which also reaches the device link`},
+	{"-arch --gpu-architecture -code --gpu-code", `name the architecture in arch instead, like arch = ["90"] for sm_90, which also reaches the device link`},
 	{"-gencode --generate-code", `write arch = ["80", "90"] instead, which also reaches the device link`},
 	{"-cudart --cudart", "write [cuda] runtime instead"},
 }

@@ -51,7 +51,7 @@ func Import(file string) (*Result, error) {
 	if read == nil {
 		return nil, &problem.Problem{
 			Kind: problem.Usage, Severity: problem.Error, Cause: fmt.Sprintf("%s is not a project that can be imported", filepath.Base(file)),
-			Fix: "name a .pro, .sln, .vcxproj or .vcproj file; for any other project, cudabuild init reads the sources",
+			Fix: "name a .pro, .sln, .slnx, .vcxproj or .vcproj file; for any other project, cudabuild init reads the sources",
 		}
 	}
 	project, err := read(file)
