@@ -65,6 +65,9 @@ func TestDeviceLinks(t *testing.T) {
 			dir := prepare(t, deviceSources, strings.ReplaceAll(buildDevice, "nvcc", nvcc))
 			for _, s := range []scenario{
 				{link: "nvcc libdamp.a main.o"},
+				// Where host code launches no kernel, nvlink keeps them all.
+				{link: "nvcc -dlink damp.o", want: "error[device-symbol]", mentions: []string{"never(float)", "unlaunched"}},
+				{link: "nvcc -dlink damp.o -lcudadevrt", want: "error[device-symbol]", mentions: []string{"never(float)"}},
 				{link: "nvcc -dlink main.o closed/damp.o", want: "error[device-symbol]", mentions: []string{"main.cu:3 (in step(float*)", "compile closed/damp.cu with -rdc=true"}},
 				{link: "nvcc -dlink main.o -L. -lshared", want: "error[device-symbol]", mentions: []string{"cannot call into a shared library"}},
 				{link: "nvcc -dlink main.o damp.o libdamp.a", want: "error[duplicate-symbol]", mentions: []string{"device code"}},

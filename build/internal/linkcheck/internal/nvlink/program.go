@@ -2,6 +2,7 @@ package nvlink
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,11 @@ type module struct {
 	images      []objfile.Image
 	hasIR       bool // for link-time optimisation
 	relocations map[int][]objfile.Relocations
+}
+
+// isRuntime reports whether a module is the device runtime's. nvlink does not count that one's launches as the program's.
+func (m *module) isRuntime() bool {
+	return m.unit.Implicit || filepath.Base(m.unit.Path) == "libcudadevrt.a"
 }
 
 type definition struct {
@@ -80,6 +86,9 @@ type section struct {
 func launchedBy(modules []*module) (names map[string]bool, patterns []string) {
 	names = map[string]bool{}
 	for _, m := range modules {
+		if m.isRuntime() {
+			continue
+		}
 		for _, list := range []string{".nvHRKE", ".nvHRKI"} {
 			text := string(m.host.Section(m.host.FindSection(list)).Data)
 			for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == 0 }) {
@@ -101,7 +110,7 @@ func (p *program) roots() []section {
 	keepsAll := len(launched)+len(patterns)+len(unseen)+len(unseenPatterns) == 0
 	var roots []section
 	for _, m := range p.modules {
-		if m.unit.Implicit {
+		if m.isRuntime() {
 			continue
 		}
 		_, end := m.cubin.GlobalRange()
