@@ -51,6 +51,7 @@ func (a *checkAction) Key() graph.Key {
 		rules = append(rules, a.python.Interpreter)
 	}
 	key.Command = graph.Hash(rules, a.subject.AllowUndefined)
+	key.Tools = graph.Hash([]string{string(key.Tools[:]), release()})
 	return key
 }
 
