@@ -46,11 +46,11 @@ func (a *compileAction) runStaged(ctx context.Context, r *graph.Runner) (output 
 }
 
 // messagesOf joins what the stages printed, up to the first that failed. Each side and architecture sees the same
-// source, so they often say the same.
+// source, so they often say the same; one that was cut short by the failure has said a part of it.
 func messagesOf(events []graph.Event) (output []byte) {
 	var said []string
 	for _, event := range events {
-		if text := string(event.Output); !slices.Contains(said, text) {
+		if text := string(event.Output); event.Status != graph.Interrupted && !slices.Contains(said, text) {
 			said, output = append(said, text), append(output, text...)
 		}
 		if event.Status == graph.Failed {
