@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/internal/files"
 	"github.com/cudabuild/cudabuild/internal/toolflags"
 )
 
@@ -148,7 +149,7 @@ func (r *Recipe) moduleName(source, object string) string {
 		source += "\x00" + path.Base(path.Dir(object))
 	}
 	hash := sha256.Sum256([]byte(source))
-	return fmt.Sprintf("%x/%s", hash[:6], strings.TrimSuffix(path.Base(object), path.Ext(object)))
+	return fmt.Sprintf("%x/%s", hash[:6], files.Stem(object))
 }
 
 func (t *Toolchain) wrapSource(source, dir string) (File, error) {

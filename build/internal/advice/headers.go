@@ -11,6 +11,7 @@ import (
 	"github.com/cudabuild/cudabuild/build/internal/known"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
+	"github.com/cudabuild/cudabuild/internal/files"
 	"github.com/cudabuild/cudabuild/internal/typo"
 )
 
@@ -87,17 +88,16 @@ func (c *Compile) knownHeader(header string) string {
 
 // misspeltHeader compares names without their extensions, so that kernel.h finds kernel.cuh, and gl.h not io.h.
 func (a *Adviser) misspeltHeader(c *Compile, header, includer string) string {
-	stem := func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
-	var stems, files []string
+	var stems, paths []string
 	for _, dir := range append([]string{path.Dir(includer)}, c.Source.Settings.Include...) {
 		for _, file := range a.headersIn(path.Join(dir, path.Dir(header))) {
 			if file != path.Clean(includer) && path.Base(file) != path.Base(header) {
-				stems, files = append(stems, stem(file)), append(files, file)
+				stems, paths = append(stems, files.Stem(file)), append(paths, file)
 			}
 		}
 	}
-	if closest, ok := typo.Closest(stem(header), stems); ok {
-		return fmt.Sprintf("there is no %s: did you mean %s?", header, files[slices.Index(stems, closest)])
+	if closest, ok := typo.Closest(files.Stem(header), stems); ok {
+		return fmt.Sprintf("there is no %s: did you mean %s?", header, paths[slices.Index(stems, closest)])
 	}
 	return ""
 }

@@ -28,8 +28,5 @@ func SameFile(a, b string) bool {
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-// Stem returns a file's name without folder and extension.
-func Stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
-
 // IsSharedObject goes by the name, which may have a version after .so.
 func IsSharedObject(file string) bool { return strings.Contains(path.Base(file)+".", ".so.") }

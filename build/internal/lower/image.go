@@ -11,6 +11,7 @@ import (
 	"github.com/cudabuild/cudabuild/build/internal/layout"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/graph"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 // An imageAction gives compiled device images their names, which nvcc's shell might not bear, and embeds them.
@@ -63,9 +64,9 @@ func (a *imageAction) Run(_ context.Context, r *graph.Runner) (graph.Result, err
 }
 
 func (a *imageAction) arrayName(i int) string {
-	name := layout.Stem(a.Header)
+	name := files.Stem(a.Header)
 	if len(a.Files) > 1 {
-		name += "_" + layout.Stem(a.Files[i])
+		name += "_" + files.Stem(a.Files[i])
 	}
 	if name == "" || name[0] >= '0' && name[0] <= '9' {
 		name = "_" + name

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cudabuild/cudabuild/build/internal/layout"
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
 	"github.com/cudabuild/cudabuild/graph"
@@ -29,7 +28,7 @@ func (a *copyAction) Run(_ context.Context, r *graph.Runner) (graph.Result, erro
 	compiled := r.Path(path.Dir(a.file) + "/__pycache__")
 	entries, _ := os.ReadDir(compiled)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), layout.Stem(a.file)+".") {
+		if strings.HasPrefix(entry.Name(), files.Stem(a.file)+".") {
 			_ = os.Remove(compiled + "/" + entry.Name()) // another step may have been quicker
 		}
 	}

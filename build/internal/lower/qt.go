@@ -129,7 +129,7 @@ func (pl *Plan) lowerQtScan(target *manifest.Target, low *Lowered, include []str
 func (pl *Plan) qtSources(target *manifest.Target, low *Lowered) (sources []qtscan.Source) {
 	uses := map[string]int{}
 	for _, source := range target.Sources {
-		uses[strings.ToLower(layout.Stem(source.Path))]++
+		uses[strings.ToLower(files.Stem(source.Path))]++
 	}
 	low.Sources = slices.Clone(low.Sources)
 	for i, source := range target.Sources {
@@ -137,8 +137,8 @@ func (pl *Plan) qtSources(target *manifest.Target, low *Lowered) (sources []qtsc
 			continue
 		}
 		scanned := qtscan.Source{Path: source.Path, CUDA: source.Language == toolchain.CUDA}
-		if uses[strings.ToLower(layout.Stem(source.Path))] > 1 {
-			scanned.Generated = pl.qtDirOf(target) + layout.DistinctName(layout.Stem(source.Path), source.Path)
+		if uses[strings.ToLower(files.Stem(source.Path))] > 1 {
+			scanned.Generated = pl.qtDirOf(target) + layout.DistinctName(files.Stem(source.Path), source.Path)
 			settings := *source.Settings
 			settings.Include = append(slices.Clip(settings.Include), scanned.Generated)
 			low.Sources[i].Settings = &settings

@@ -112,7 +112,7 @@ func (a *mocAction) outputOf(moc qtscan.Moc) string {
 	if moc.Output != "" {
 		return moc.Output
 	}
-	return a.dir + layout.DistinctName("moc_"+layout.Stem(moc.Input)+".cpp", moc.Input)
+	return a.dir + layout.DistinctName("moc_"+files.Stem(moc.Input)+".cpp", moc.Input)
 }
 
 func (a *mocAction) mocStep(r *graph.Runner, moc qtscan.Moc, inputs []string) *graph.Step {
@@ -161,7 +161,7 @@ func (a *mocAction) writeUnits(r *graph.Runner, mocs []qtscan.Moc) error {
 		case moc.Output != "" || info.Size() == 0: // the macro was under an #if
 			continue
 		case moc.Source:
-			return fmt.Errorf(`%s declares a class or namespace that needs moc: add #include "%s.moc" at its end, or move the declaration to a header`, moc.Input, layout.Stem(moc.Input))
+			return fmt.Errorf(`%s declares a class or namespace that needs moc: add #include "%s.moc" at its end, or move the declaration to a header`, moc.Input, files.Stem(moc.Input))
 		case moc.CUDA && slices.Contains(a.units, a.dir+cudaUnit):
 			unit = a.dir + cudaUnit
 		case moc.Borrowed && slices.Contains(a.units, a.dir+borrowedUnit):

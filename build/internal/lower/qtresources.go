@@ -63,13 +63,13 @@ func (pl *Plan) lowerResources(target *manifest.Target, low *Lowered, tools *too
 
 // resourceName returns what Q_INIT_RESOURCE calls a collection: its stem, unless an earlier one that shares a link has that.
 func (pl *Plan) resourceName(target *manifest.Target, collection string) string {
-	name := layout.Identifier(layout.Stem(collection))
+	name := layout.Identifier(files.Stem(collection))
 	for _, other := range pl.Targets {
 		for _, earlier := range listedWith(collectionExtension, other) {
 			if other == target && earlier == collection {
 				return name
 			}
-			if strings.EqualFold(layout.Identifier(layout.Stem(earlier)), name) && pl.shareLink(target, other) {
+			if strings.EqualFold(layout.Identifier(files.Stem(earlier)), name) && pl.shareLink(target, other) {
 				return layout.Identifier(layout.DistinctName(name, target.Name+" "+collection))
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/cudabuild/cudabuild/internal/files"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -28,7 +29,7 @@ func (r *resolver) completeImage(n *node) {
 	for _, source := range t.Sources {
 		file := stem + extension
 		if len(t.Sources) > 1 {
-			file = path.Join(stem, strings.TrimSuffix(path.Base(source.Path), path.Ext(source.Path))+extension)
+			file = path.Join(stem, files.Stem(source.Path)+extension)
 		}
 		if other := sourceOf[strings.ToLower(file)]; other != "" {
 			r.report.add(source.At, fmt.Sprintf("%q and %q would both become %s", other, source.Path, file), "rename one, or give it a target of its own")

@@ -52,8 +52,9 @@ func (r *resolver) outputOf(name string) (string, error) {
 	case Image:
 		file += r.formatOf(d.table).Extension()
 	case Generator:
-		if r.built = append(r.built, file); len(r.outputNames(d.table)) == 1 {
-			file = path.Join(file, r.outputNames(d.table)[0].text)
+		r.built = append(r.built, file)
+		if names := r.outputNames(d.table); len(names) == 1 {
+			file = path.Join(file, names[0].text)
 		}
 	}
 	r.built = unique(append(r.built, file))

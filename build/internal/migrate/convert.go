@@ -3,13 +3,13 @@ package migrate
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest/glob"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 // A converter turns a draft into a document.
@@ -154,7 +154,7 @@ func imagesOf(d *draft.Target) (images []*draft.Target) {
 			}
 			image := byFile[f.Path.Text]
 			if image == nil {
-				image = &draft.Target{Name: stem(f.Path.Text), Kind: deviceImage, At: f.Path.At}
+				image = &draft.Target{Name: files.Stem(f.Path.Text), Kind: deviceImage, At: f.Path.At}
 				byFile[f.Path.Text], images = image, append(images, image)
 			}
 			f.Role = draft.CompiledByNVCC
@@ -236,5 +236,3 @@ func (n namer) claim(wish string) string {
 	n[strings.ToLower(unique)] = 1
 	return unique
 }
-
-func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }

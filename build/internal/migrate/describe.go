@@ -7,6 +7,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 const plainFolders = "src source sources lib app apps bin cmd main cuda cpp csrc"
@@ -28,7 +29,7 @@ func (a *arrangement) libraryName(home string) string {
 }
 
 func (a *arrangement) nameOf(program *part) string {
-	name, folder := stem(program.path), a.meaningfulFolder(path.Dir(program.path))
+	name, folder := files.Stem(program.path), a.meaningfulFolder(path.Dir(program.path))
 	switch {
 	case program.module != "" && program.module != "TORCH_EXTENSION_NAME":
 		return program.module
@@ -37,7 +38,7 @@ func (a *arrangement) nameOf(program *part) string {
 	case among(strings.ToLower(name), "main kernel"):
 		return folder
 	case slices.ContainsFunc(a.programs, func(other *part) bool {
-		return stem(other.path) == name && path.Dir(other.path) != path.Dir(program.path)
+		return files.Stem(other.path) == name && path.Dir(other.path) != path.Dir(program.path)
 	}) && folder != name:
 		return folder + "-" + name
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 // A misspelling is an #include in the wrong letter case, and the file that it means.
@@ -23,7 +24,7 @@ func (b *build) forward(m misspelling) {
 	id := m.Text + separator + m.file
 	step := b.forwards[id]
 	if step == nil {
-		step = &table{section: "generate", name: b.names.claim(stem(m.Text) + "-spelling"), only: onLinux}
+		step = &table{section: "generate", name: b.names.claim(files.Stem(m.Text) + "-spelling"), only: onLinux}
 		step.put(keyCommand, retext(m.Value, "echo"+separator+`#include "`+projectDir+"/"+b.relative(m.file)+`"`), condition{})
 		step.put(keyStdout, m.Value, condition{})
 		b.forwards[id], b.doc.steps = step, append(b.doc.steps, step)

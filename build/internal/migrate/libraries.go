@@ -7,6 +7,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/build/internal/known"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 var (
@@ -98,9 +99,9 @@ func libraryName(written string) string {
 	}
 	switch strings.ToLower(path.Ext(name)) {
 	case ".a", ".so", ".dylib":
-		return strings.TrimPrefix(stem(name), "lib")
+		return strings.TrimPrefix(files.Stem(name), "lib")
 	case ".lib", ".dll":
-		return stem(name)
+		return files.Stem(name)
 	}
 	return name
 }

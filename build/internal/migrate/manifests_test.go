@@ -33,7 +33,7 @@ func TestManifests(t *testing.T) {
 		t.Fatal("no archives", err)
 	}
 	for _, name := range names {
-		t.Run(stem(filepath.Base(name)), func(t *testing.T) {
+		t.Run(files.Stem(filepath.Base(name)), func(t *testing.T) {
 			archive, err := txtar.ParseFile(name)
 			if err != nil {
 				t.Fatal(err)

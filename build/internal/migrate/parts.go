@@ -7,6 +7,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/build/internal/manifest"
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 // readParts drops the files that others include, and finds what each of the rest is and needs.
@@ -36,9 +37,9 @@ func (s *survey) kindOf(p *part) draft.Kind {
 		return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return p.words[word] > 0 })
 	}
 	hasMain := p.hasMain()
-	name := strings.ToLower(stem(p.path))
+	name := strings.ToLower(files.Stem(p.path))
 	isTest := s.inFolder(p.path, "test tests unittest unittests testing") || draft.HasAnyPrefix(name, "test_", "test-") ||
-		strings.HasSuffix(name, "_test") || strings.HasSuffix(name, "_tests") || strings.HasSuffix(stem(p.path), "Test")
+		strings.HasSuffix(name, "_test") || strings.HasSuffix(name, "_tests") || strings.HasSuffix(files.Stem(p.path), "Test")
 	switch {
 	case p.module != "":
 		return draft.Python
@@ -69,7 +70,7 @@ func (p *part) isGoogleTest() bool {
 
 // system tells a file for one system by the end of its name, or by its need of windows.h.
 func (p *part) system() draft.System {
-	name := strings.ToLower(stem(p.path))
+	name := strings.ToLower(files.Stem(p.path))
 	last := name[strings.LastIndexAny(name, "_-.")+1:]
 	needsWindows := slices.ContainsFunc(p.reach.outside, func(h outsideHeader) bool { return h.sure && strings.EqualFold(h.Text, "windows.h") })
 	switch folder := strings.ToLower(path.Base(path.Dir(p.path))); {

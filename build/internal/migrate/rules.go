@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 // addRules makes a generate step of each rule. The first variant that has a rule words it for all.
@@ -49,7 +50,7 @@ func (b *build) addStep(rule draft.Rule, outputs []string) string {
 	}
 	put(keyCommand, command...)
 	put(keyOutputs, outputs...)
-	step.name = b.names.claim(cmp.Or(rule.Name, stem(outputs[0])))
+	step.name = b.names.claim(cmp.Or(rule.Name, files.Stem(outputs[0])))
 	step.remarks.Changed(rule.At, "this command runs when you build, in the manifest's folder, and writes under out/")
 	b.doc.steps = append(b.doc.steps, step)
 	return step.name

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 var headerExtensions = []string{".h", ".hpp", ".hh", ".hxx", ".cuh"}
@@ -22,15 +22,15 @@ func (s *scan) generate(includer, name string, how reach) {
 	}
 	dir, base := path.Split(name)
 	if form, ok := strings.CutPrefix(base, "ui_"); ok && path.Ext(base) == ".h" {
-		if input := s.locate(includer, dir, layout.Stem(form)+".ui", slices.Concat(s.Forms, s.LibraryForms)); input != "" {
+		if input := s.locate(includer, dir, files.Stem(form)+".ui", slices.Concat(s.Forms, s.LibraryForms)); input != "" {
 			s.addForm(input, output, includer, how)
 		}
 		return
 	}
 	var input string
 	if header, ok := strings.CutPrefix(base, "moc_"); ok && path.Ext(base) == ".cpp" {
-		input = s.headerFor(includer, dir, layout.Stem(header))
-	} else if path.Ext(base) == ".moc" && layout.Stem(base) == layout.Stem(includer) {
+		input = s.headerFor(includer, dir, files.Stem(header))
+	} else if path.Ext(base) == ".moc" && files.Stem(base) == files.Stem(includer) {
 		input = includer
 	}
 	if input != "" && s.claim(output, input, includer) {
@@ -42,7 +42,7 @@ func (s *scan) generate(includer, name string, how reach) {
 // headerFor prefers a header that the includer includes itself.
 func (s *scan) headerFor(includer, dir, name string) string {
 	for _, line := range s.files[includer].includes {
-		if layout.Stem(line.name) == name && slices.Contains(headerExtensions, path.Ext(line.name)) {
+		if files.Stem(line.name) == name && slices.Contains(headerExtensions, path.Ext(line.name)) {
 			if header := s.first(s.places(includer, line.name, line.quoted)); header != "" {
 				return header
 			}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cudabuild/cudabuild/build/internal/layout"
+	"github.com/cudabuild/cudabuild/internal/files"
 	"github.com/cudabuild/cudabuild/toolchain"
 )
 
@@ -102,7 +102,7 @@ func Scan(root string, target Target, libraries []Work) (Work, Findings, error) 
 	}
 	for _, form := range target.Forms {
 		// A form that nothing seems to include may still be, through a macro.
-		if output := s.Generated + "/ui_" + layout.Stem(form) + ".h"; s.generated[output] == "" && !s.generates(form) {
+		if output := s.Generated + "/ui_" + files.Stem(form) + ".h"; s.generated[output] == "" && !s.generates(form) {
 			s.addForm(form, output, form, 0)
 		}
 	}
@@ -163,7 +163,7 @@ func (s *scan) places(includer, name string, quoted bool) (paths []string) {
 }
 
 func namedAfter(header, source string) bool {
-	return layout.Stem(header) == layout.Stem(source) || layout.Stem(header) == layout.Stem(source)+"_p"
+	return files.Stem(header) == files.Stem(source) || files.Stem(header) == files.Stem(source)+"_p"
 }
 
 // claim notes that input makes output, and reports whether nothing else does.
@@ -212,7 +212,7 @@ func (s *scan) allMocs(libraries []Work) (mocs []Moc) {
 // siblings returns the sources that a header may be named after.
 func siblings(header string) (paths []string) {
 	for _, extension := range sourceExtensions {
-		paths = append(paths, beside(header, strings.TrimSuffix(layout.Stem(header), "_p")+extension))
+		paths = append(paths, beside(header, strings.TrimSuffix(files.Stem(header), "_p")+extension))
 	}
 	return paths
 }

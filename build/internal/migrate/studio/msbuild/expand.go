@@ -8,6 +8,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 // A scope is where a text is expanded.
@@ -204,7 +205,7 @@ func (e *evaluator) reserved(key, thisFile string) (string, bool) {
 	case "", "file":
 		return path.Base(file), true
 	case "name":
-		return stem(file), true
+		return files.Stem(file), true
 	case "extension":
 		return path.Ext(file), true
 	case "directory":

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 // call evaluates a property function: Name.Method(…) or [Class]::Function(…), and any methods that follow.
@@ -226,7 +227,7 @@ func (e *evaluator) pathFunction(name string, args []string) (string, bool) {
 	case "system.io.path::getfilename":
 		return baseName(first), true
 	case "system.io.path::getfilenamewithoutextension":
-		return stem(first), true
+		return files.Stem(first), true
 	case "system.io.path::getextension":
 		return path.Ext(first), true
 	case "system.io.file::exists", "system.io.directory::exists":

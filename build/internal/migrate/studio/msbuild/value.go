@@ -8,6 +8,7 @@ import (
 
 	"github.com/cudabuild/cudabuild/build/internal/migrate/draft"
 	"github.com/cudabuild/cudabuild/build/internal/problem"
+	"github.com/cudabuild/cudabuild/internal/files"
 )
 
 // A Value is an evaluated property or piece of metadata. The zero value is an empty one.
@@ -164,7 +165,7 @@ func (i *Item) fileMetadata(name string) (value string, ok bool) {
 	case "identity":
 		return i.identity, true
 	case "filename":
-		return stem(file), true
+		return files.Stem(file), true
 	case "extension":
 		return path.Ext(file), true
 	case "relativedir":
@@ -176,5 +177,3 @@ func (i *Item) fileMetadata(name string) (value string, ok bool) {
 	}
 	return "", false
 }
-
-func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
